@@ -1,0 +1,73 @@
+// What the host gives to each member of an agent.
+#pragma once
+
+#include <plugbay/awaitables.hpp>
+#include <plugbay/deferred.hpp>
+#include <plugbay/handle.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace plugbay {
+namespace detail {
+template <class Agent>
+class Driver;
+}
+
+// Adds to Handle what only the agent's own members may use, not its threads.
+class Context : public Handle {
+ public:
+  explicit Context(const plugbay_setup& setup)
+      : Handle(*setup.host, setup.self),
+        name_(view(setup.name)),
+        config_(view(setup.config)),
+        waiting_{handle()} {}
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  const std::string& name() const { return name_; }
+  // As JSON text. <plugbay/config.hpp> binds it to a struct.
+  const std::string& config() const { return config_; }
+  Handle handle() const { return {host(), self()}; }
+
+  // In a plain on_message: keeps the task in flight after the handler returns.
+  Deferred defer(const Message& message) {
+    deferred_ = message.id();
+    return {*this, message};
+  }
+
+  NextMail receive() { return NextMail(waiting_); }
+  Answer ask(std::string_view to, const Payload& payload, const Options& options = {}) {
+    return {waiting_, submit(to_abi(to, payload, options, PLUGBAY_REQUEST | PLUGBAY_AWAITED))};
+  }
+  Stream ask_stream(std::string_view to, const Payload& payload, const Options& options = {}) {
+    const auto flags = PLUGBAY_REQUEST | PLUGBAY_AWAITED | PLUGBAY_STREAM;
+    return {waiting_, submit(to_abi(to, payload, options, flags))};
+  }
+  // Lets a pause, an interrupt or a stop take hold here, and other agents have a turn.
+  Wake checkpoint() { return wait(PLUGBAY_WAIT_TURN, Duration::zero()); }
+  Wake sleep(Duration delay) { return wait(PLUGBAY_WAIT_TIME, delay); }
+  // Waits until all that this agent has sent fits into its receivers' mailboxes.
+  Wake room() { return wait(PLUGBAY_WAIT_ROOM, Duration::zero()); }
+
+  // In on_stop: false if the agent failed or is being replaced, so that no final report is due.
+  bool is_final_stop() const { return stop_reason_ == PLUGBAY_STOP_FINAL; }
+
+ private:
+  template <class Agent>
+  friend class detail::Driver;
+
+  Wake wait(std::int32_t what, Duration delay) {
+    plugbay_id id{};
+    check(host().wait(self(), what, delay.count(), &id));
+    return {waiting_, id};
+  }
+
+  std::string name_;
+  std::string config_;
+  detail::Waiting waiting_;
+  Id deferred_;
+  std::int32_t stop_reason_ = PLUGBAY_STOP_FINAL;
+};
+
+}  // namespace plugbay

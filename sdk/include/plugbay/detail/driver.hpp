@@ -1,0 +1,182 @@
+// Turns the host's calls into calls of an agent's members and turns of its coroutines.
+#pragma once
+
+#include <plugbay/context.hpp>
+
+#include <concepts>
+#include <map>
+#include <optional>
+
+namespace plugbay::detail {
+
+template <class Agent>
+concept Runs = requires(Agent agent, Context& ctx) {
+  { agent.run(ctx) } -> std::same_as<Task<>>;
+};
+template <class Agent>
+concept Handles =
+    requires(Agent agent, Context& ctx, const Message& msg) { agent.on_message(ctx, msg); };
+template <class Agent>
+concept Ticks =
+    requires(Agent agent, Context& ctx, const Message& msg) { agent.on_timer(ctx, msg); };
+template <class Agent>
+concept Pulls = Runs<Agent> && !Handles<Agent>;
+
+template <class Agent>
+class Driver {
+ public:
+  template <class Factory>
+  Driver(const plugbay_setup& setup, const Factory& make) : context(setup), agent(make()) {}
+
+  Context context;
+  Agent agent;
+
+  // run() begins on the agent's first turn, which comes once every agent has started.
+  void schedule_run() {
+    if constexpr (Runs<Agent>) {
+      plugbay_id wake{};
+      context.check(context.host().wait(context.self(), PLUGBAY_WAIT_TURN, 0, &wake));
+      run_wake_ = wake;
+    }
+  }
+
+  plugbay_status deliver(const plugbay_message& raw) {
+    const Message message(context.host(), raw);
+    switch (raw.kind) {
+      case PLUGBAY_TIMER:
+        return deliver_timer(message);
+      case PLUGBAY_MAIL:
+        return deliver_mail(message);
+      case PLUGBAY_REPLY:
+        deliver_reply(message);
+        break;
+      case PLUGBAY_WAKE:
+        deliver_wake(message);
+        break;
+      default:
+        break;
+    }
+    return PLUGBAY_OK;
+  }
+
+  void interrupt(Id task) {
+    if (main_ && main_->task && main_->task->id() == task) {
+      main_.reset();
+      schedule_run();
+    }
+    jobs_.erase(task);
+  }
+
+  plugbay_status stop(std::int32_t reason) {
+    context.stop_reason_ = reason;
+    run_wake_ = {};
+    main_.reset();
+    jobs_.clear();
+    if constexpr (requires {
+                    { agent.on_stop(context) } -> std::same_as<Task<>>;
+                  }) {
+      Job& job = main_.emplace();
+      job.root.emplace(agent.on_stop(context)).start_on(job);
+      advance(job);
+      return PLUGBAY_PENDING;
+    } else {
+      if constexpr (requires { agent.on_stop(context); }) agent.on_stop(context);
+      return PLUGBAY_OK;
+    }
+  }
+
+ private:
+  struct Job : Fiber {
+    std::optional<Task<>> root;
+  };
+
+  plugbay_status deliver_timer(const Message& timer) {
+    if constexpr (Ticks<Agent>) {
+      // The tick used up the request for mail that run() is still waiting on.
+      if constexpr (Pulls<Agent>) context.host().receive(context.self());
+      return handle(timer, [this](const Message& held) { return agent.on_timer(context, held); });
+    } else {
+      return deliver_mail(timer);
+    }
+  }
+
+  plugbay_status deliver_mail(const Message& mail) {
+    if constexpr (Handles<Agent>) {
+      return handle(mail, [this](const Message& held) { return agent.on_message(context, held); });
+    } else if constexpr (Runs<Agent>) {
+      Fiber* fiber = context.waiting_.mail.fill(mail);
+      fiber->task = mail;
+      advance(*static_cast<Job*>(fiber));
+      return PLUGBAY_PENDING;
+    } else {
+      throw Error(Status::unsupported, "it takes no mail");
+    }
+  }
+
+  template <class Member>
+  plugbay_status handle(const Message& task, const Member& member) {
+    if constexpr (std::same_as<decltype(member(task)), Task<>>) {
+      Job& job = jobs_[task.id()];
+      job.root.emplace(member(job.task.emplace(task))).start_on(job);
+      advance(job);
+      return PLUGBAY_PENDING;
+    } else {
+      member(task);
+      return context.deferred_ == task.id() ? PLUGBAY_PENDING : PLUGBAY_OK;
+    }
+  }
+
+  void deliver_reply(const Message& reply) {
+    if (resume_waiter(reply)) return;
+    if constexpr (requires { agent.on_reply(context, reply); }) {
+      static_assert(std::same_as<decltype(agent.on_reply(context, reply)), void>,
+                    "on_reply is a plain function; in a coroutine, await ctx.ask()");
+      agent.on_reply(context, reply);
+    }
+  }
+
+  void deliver_wake(const Message& wake) {
+    if constexpr (Runs<Agent>) {
+      if (wake.parent() == run_wake_) {
+        Job& job = main_.emplace();
+        job.root.emplace(agent.run(context)).start_on(job);
+        return advance(job);
+      }
+    }
+    resume_waiter(wake);
+  }
+
+  bool resume_waiter(const Message& message) {
+    const auto slot = context.waiting_.slots.find(message.parent());
+    if (slot == context.waiting_.slots.end()) return false;
+    if (Fiber* fiber = slot->second.fill(message)) advance(*static_cast<Job*>(fiber));
+    return true;
+  }
+
+  void advance(Job& job) {
+    job.drive();
+    if (!job.root || !job.root->done()) return;
+    TextOutput reason;
+    const plugbay_status outcome = guard(&reason, [&root = *job.root] {
+      root.result();
+      return PLUGBAY_OK;
+    });
+    const Id task = job.task ? job.task->id() : Id();
+    if (task) context.host().finish(context.self(), task, outcome, to_abi(reason.text));
+    if (!main_ || &job != &*main_) {
+      jobs_.erase(task);
+      return;
+    }
+    main_.reset();
+    // A failed task costs only that task: run() starts again from the top.
+    if (outcome != PLUGBAY_OK && task) return schedule_run();
+    context.host().exit(context.self(), outcome, to_abi(reason.text));
+  }
+
+  // Declared after the agent, so that frames are destroyed while it still exists.
+  std::optional<Job> main_;
+  std::map<Id, Job> jobs_;
+  Id run_wake_;
+};
+
+}  // namespace plugbay::detail
