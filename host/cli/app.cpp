@@ -1,0 +1,152 @@
+// Parses the command line, and turns what a command throws into words and an exit code.
+#include <CLI/CLI.hpp>
+#include <plugbay/error.hpp>
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "manifest/manifest.hpp"
+#include "platform/process.hpp"
+#include "text/text.hpp"
+#include "text/units.hpp"
+
+namespace plugbay::cli {
+namespace {
+
+constexpr std::array command_makers{
+    run_command,       check_command, plugins_command, graph_command, ps_command,
+    send_command,      ask_command,   call_command,    pause_command, resume_command,
+    interrupt_command, stop_command,  log_command,     trace_command, dead_letters_command};
+
+CLI::App& add(CLI::App& app, Command& command) {
+  const Command::Help help = command.help();
+  CLI::App& subcommand = *app.add_subcommand(help.name, help.summary)->group("Commands");
+  Syntax syntax(subcommand);
+  command.declare(syntax);
+  syntax.option("-f,--file", "MANIFEST", command.target.manifest,
+                "The manifest (default: plugbay.yaml)");
+  syntax.option("--state-dir", "DIR", command.target.state_dir_option,
+                "The host's state (default: .plugbay/<manifest stem> beside the manifest)");
+  std::string footer = "Examples:";
+  for (const std::string& example : help.examples) footer += "\n  " + example;
+  return *subcommand.footer(footer);
+}
+
+Exit perform(Command& command) {
+  try {
+    const Exit exit = command.run();
+    flush_output();
+    return exit;
+  } catch (const UsageError& error) {
+    say(error.what());
+    return Exit::bad_usage;
+  } catch (const manifest::Mistakes& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return Exit::bad_usage;
+  } catch (const OutputClosed&) {
+    return Exit::failed;
+  } catch (const std::exception& error) {
+    say(error.what());
+    return Exit::failed;
+  }
+}
+
+Exit explain(const CLI::App& app, const CLI::ParseError& error, std::string_view first_word,
+             const std::vector<std::string>& names) {
+  if (error.get_exit_code() == 0) return static_cast<Exit>(app.exit(error));
+  const auto chosen = app.get_subcommands();
+  if (first_word.empty()) {
+    std::fputs(app.help().c_str(), stderr);
+  } else if (chosen.empty() && first_word.starts_with('-')) {
+    say("the command comes first, as in `plugbay ps -f team.yaml`; see `plugbay --help`");
+  } else if (chosen.empty()) {
+    const std::string hint = text::suggestion(first_word, names);
+    say("there is no command " + text::quoted(first_word) +
+        (hint.empty() ? "; see `plugbay --help`" : hint));
+  } else {
+    say(std::string(error.what()) + "; see `plugbay " + chosen.front()->get_name() + " --help`");
+  }
+  return Exit::bad_usage;
+}
+
+}  // namespace
+
+std::filesystem::path Target::state_dir() const {
+  return state_dir_option.empty() ? manifest::default_state_dir(manifest)
+                                  : std::filesystem::path(state_dir_option);
+}
+
+void Syntax::argument(const std::string& name, std::string& value, const std::string& help) {
+  app_.add_option(name, value, help)->required()->type_name("");
+}
+
+void Syntax::optional_argument(const std::string& name, std::string& value, const std::string& help,
+                               bool* given) {
+  const auto store = [&value, given](const std::string& typed) {
+    value = typed;
+    if (given != nullptr) *given = true;
+  };
+  app_.add_option_function<std::string>(name, store, help)->type_name("");
+}
+
+void Syntax::flag(const std::string& name, bool& value, const std::string& help) {
+  app_.add_flag(name, value, help);
+}
+
+void Syntax::option(const std::string& name, const std::string& placeholder, std::string& value,
+                    const std::string& help) {
+  app_.add_option_function<std::string>(
+          name, [&value](const std::string& typed) { value = typed; }, help)
+      ->type_name(placeholder);
+}
+
+void Syntax::duration(const std::string& name, Duration& value, const std::string& help) {
+  const auto parse = [name, &value](const std::string& typed) {
+    try {
+      value = text::parse_duration(typed);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  app_.add_option_function<std::string>(name, parse, help)->type_name("TIME");
+}
+
+void Syntax::count(const std::string& name, std::size_t& value, std::size_t most,
+                   const std::string& help) {
+  app_.add_option(name, value, help)
+      ->check(CLI::Range(std::size_t{1}, most).description(""))
+      ->type_name("N");
+}
+
+void Syntax::choice(const std::string& name, std::string& value,
+                    const std::vector<std::string>& choices, const std::string& help) {
+  app_.add_option(name, value, help)
+      ->transform(CLI::IsMember(choices, CLI::ignore_case))
+      ->type_name("");
+}
+
+int run_program(int argc, char** argv) {
+  platform::survive_failed_writes();
+  CLI::App app("Runs AI agents and tools as native plugins.", "plugbay");
+  app.set_version_flag("--version", "plugbay " PLUGBAY_VERSION);
+  app.require_subcommand(1);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  std::vector<std::pair<CLI::App*, CommandPtr>> commands;
+  std::vector<std::string> names;
+  for (const auto make : command_makers) {
+    CommandPtr command = make();
+    CLI::App& subcommand = add(app, *command);
+    names.push_back(subcommand.get_name());
+    commands.emplace_back(&subcommand, std::move(command));
+  }
+  app.footer("`plugbay COMMAND --help` shows a command's options and examples.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return static_cast<int>(explain(app, error, argc > 1 ? argv[1] : "", names));
+  }
+  const auto chosen =
+      std::ranges::find_if(commands, [](const auto& entry) { return entry.first->parsed(); });
+  return static_cast<int>(perform(*chosen->second));
+}
+
+}  // namespace plugbay::cli

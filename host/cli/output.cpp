@@ -1,0 +1,73 @@
+#include "cli/output.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "platform/process.hpp"
+#include "text/text.hpp"
+
+namespace plugbay::cli {
+namespace {
+
+[[noreturn]] void fail_to_write() {
+  if (errno == EPIPE) throw OutputClosed();
+  throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (!text.empty() && std::fwrite(text.data(), 1, text.size(), stdout) < text.size())
+    fail_to_write();
+}
+
+void print_line(std::string_view text) {
+  print(text);
+  print("\n");
+}
+
+void print_content(std::string_view text) {
+  static const bool on_terminal = platform::output_is_terminal();
+  if (on_terminal) return print(text::printable_lines(text));
+  print(text);
+}
+
+void print_json(const Json& value) {
+  print_content(to_text(value) + '\n');
+}
+
+void print_table(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line += fmt::format("{:{}}  ", text::printable(row[i]), widths[i]);
+    print_line(text::trimmed(line));
+  }
+}
+
+void flush_output() {
+  if (std::fflush(stdout) != 0) fail_to_write();
+}
+
+std::string mermaid_text(std::string_view text) {
+  constexpr std::string_view special = "\"#&;<>`%|\\$*";
+  std::string safe;
+  for (const char c : text::printable(text)) {
+    safe += special.find(c) == std::string_view::npos ? std::string(1, c)
+                                                      : fmt::format("#{};", static_cast<int>(c));
+  }
+  return safe;
+}
+
+void say(std::string_view text) {
+  std::fprintf(stderr, "plugbay: %s\n", text::printable(text).c_str());
+}
+
+}  // namespace plugbay::cli

@@ -1,0 +1,121 @@
+#include <fmt/format.h>
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "loader/finder.hpp"
+#include "loader/plugin.hpp"
+#include "manifest/manifest.hpp"
+#include "runtime/state_folder.hpp"
+#include "text/text.hpp"
+
+namespace plugbay::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+JsonObject describe(const fs::path& file, const fs::path& copies) {
+  JsonObject json{{"file", text::with_valid_utf8(file.string())}};
+  try {
+    const auto plugin = loader::Plugin::open(file, copies);
+    json["name"] = view(plugin->descriptor().name);
+    json["version"] = view(plugin->descriptor().version);
+    json["metadata"] = plugin->metadata().json;
+    json["config_schema"] = plugin->metadata().config.root();
+  } catch (const Error& error) {
+    json["error"] = text::with_valid_utf8(error.what());
+  }
+  return json;
+}
+
+void print_field(std::string_view label, const Json& plugin, std::string_view pointer) {
+  boost::json::error_code error;
+  const Json* value = plugin.find_pointer(pointer, error);
+  if (value == nullptr) return;
+  std::vector<std::string_view> words;
+  if (value->is_string()) words.emplace_back(value->get_string());
+  if (const JsonArray* list = value->if_array()) {
+    for (const Json& item : *list)
+      words.emplace_back((item.is_object() ? item.at("name") : item).as_string());
+  }
+  if (const JsonObject* map = value->if_object()) {
+    for (const auto& member : *map) words.emplace_back(member.key());
+  }
+  if (!words.empty())
+    print_line(text::printable(fmt::format("  {}{}", label, fmt::join(words, ", "))));
+}
+
+void print_plugin(const Json& plugin) {
+  const auto field = [&plugin](const char* key) {
+    return text::printable(plugin.at(key).as_string());
+  };
+  if (plugin.as_object().contains("error")) return print_line("cannot load: " + field("error"));
+  print_line(fmt::format("{} {}  ({})", field("name"), field("version"), field("file")));
+  print_field("", plugin, "/metadata/description");
+  print_field("role: ", plugin, "/metadata/role");
+  print_field("tags: ", plugin, "/metadata/capabilities/tags");
+  print_field("inputs: ", plugin, "/metadata/ports/inputs");
+  print_field("outputs: ", plugin, "/metadata/ports/outputs");
+  print_field("tools: ", plugin, "/metadata/tools");
+  print_field("config: ", plugin, "/config_schema/properties");
+}
+
+class Plugins final : public Command {
+ public:
+  Help help() const override {
+    return {"plugins",
+            "Show what plugins offer, or why they cannot load",
+            {"plugbay plugins", "plugbay plugins build/counter.so",
+             "plugbay plugins calculator --json"}};
+  }
+
+  void declare(Syntax& syntax) override {
+    syntax.optional_argument(
+        "PATH", path_,
+        "A library, a folder or a plugin's name (default: all that the manifest can find)");
+    syntax.flag("--json", json_, "Print a JSON array, with the full metadata and schemas");
+  }
+
+  Exit run() override {
+    const runtime::StateFolder scratch{fs::path()};
+    JsonArray plugins;
+    for (const fs::path& file : files()) plugins.emplace_back(describe(file, scratch.copies()));
+    if (json_) {
+      print_json(plugins);
+    } else {
+      std::ranges::for_each(plugins, print_plugin);
+    }
+    if (plugins.empty()) say("there are no libraries in " + path_);
+    const auto failed = [](const Json& plugin) { return plugin.as_object().contains("error"); };
+    return std::ranges::any_of(plugins, failed) ? Exit::failed : Exit::done;
+  }
+
+ private:
+  std::vector<fs::path> folders() const {
+    if (!fs::exists(target.manifest) && target.manifest == Target().manifest) return {"plugins"};
+    manifest::Problems problems(target.manifest);
+    return manifest::read_manifest(target.manifest, problems).plugin_dirs;
+  }
+
+  std::vector<fs::path> files() const {
+    if (fs::is_directory(path_)) return loader::libraries_in(path_);
+    if (fs::exists(path_)) return {path_};
+    if (!path_.empty()) return {loader::find_plugin(path_, {}, folders())};
+    std::vector<fs::path> searched = folders();
+    searched.push_back(loader::bundled_plugin_dir());
+    std::vector<fs::path> all;
+    for (const fs::path& folder : searched)
+      std::ranges::copy(loader::libraries_in(folder), std::back_inserter(all));
+    return all;
+  }
+
+  std::string path_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+CommandPtr plugins_command() {
+  return std::make_unique<Plugins>();
+}
+
+}  // namespace plugbay::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <plugbay/id.hpp>
+
+#include "journal/reader.hpp"
+
+namespace plugbay::cli {
+
+// One of a host's two logs, whether the host is running or has finished.
+struct StoredLog {
+  enum class Which { history, dead_letters };
+
+  // Throws if the host left no journal.
+  StoredLog(const std::filesystem::path& state_dir, Which which);
+
+  std::unique_ptr<journal::Source> source;
+  journal::Reader::Options options;
+};
+
+// The trace of the message whose id, or whose trace's id, begins with what was typed.
+Id find_trace(const StoredLog& history, std::string_view typed);
+
+}  // namespace plugbay::cli

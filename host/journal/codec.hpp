@@ -1,0 +1,110 @@
+// Writes and reads the fields of a record. One function per record serves all three classes.
+#pragma once
+
+#include <plugbay/abi.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <plugbay/error.hpp>
+#include <plugbay/payload.hpp>
+#include <string_view>
+#include <type_traits>
+
+namespace plugbay::journal {
+
+// Integers and lengths take 7 bits a byte, lowest first. Ids and times are stored as they are.
+template <class Sink>
+class Encoder {
+ public:
+  explicit Encoder(Sink sink) : sink(sink) {}
+
+  template <class Value>
+  void fixed(const Value& value) {
+    static_assert(std::has_unique_object_representations_v<Value>);
+    sink.put(&value, sizeof value);
+  }
+  template <class Integer>
+  void number(Integer value) {
+    auto rest = static_cast<std::uint64_t>(value);
+    for (; rest >= 0x80; rest >>= 7U) fixed(static_cast<std::uint8_t>(rest | 0x80U));
+    fixed(static_cast<std::uint8_t>(rest));
+  }
+  void bytes(std::string_view text) {
+    number(text.size());
+    if (!text.empty()) sink.put(text.data(), text.size());
+  }
+  void bytes(plugbay_bytes text) { bytes(view(text)); }
+  template <class Items, class Each>
+  void list(const Items& items, const Each& each) {
+    number(items.size());
+    for (const auto& item : items) each(item);
+  }
+
+  Sink sink;
+};
+
+struct CountingSink {
+  std::size_t size = 0;
+
+  void put(const void*, std::size_t count) { size += count; }
+};
+
+struct MemorySink {
+  char* next;
+
+  void put(const void* bytes, std::size_t count) {
+    std::memcpy(next, bytes, count);
+    next += count;
+  }
+};
+
+// What it reads points into the record. It throws if the record ends too soon.
+class Decoder {
+ public:
+  explicit Decoder(std::string_view record) : rest_(record) {}
+
+  template <class Value>
+  void fixed(Value& value) {
+    static_assert(std::is_trivially_copyable_v<Value>);
+    std::memcpy(static_cast<void*>(&value), take(sizeof value).data(), sizeof value);
+  }
+  template <class Integer>
+  void number(Integer& value) {
+    std::uint64_t whole = 0;
+    std::uint8_t byte = 0x80;
+    for (unsigned shift = 0; byte >= 0x80 && shift < 64; shift += 7) {
+      fixed(byte);
+      whole |= static_cast<std::uint64_t>(byte & 0x7fU) << shift;
+    }
+    value = static_cast<Integer>(whole);
+  }
+  void bytes(std::string_view& text) {
+    std::size_t size = 0;
+    number(size);
+    text = take(size);
+  }
+  void bytes(plugbay_bytes& text) {
+    std::string_view taken;
+    bytes(taken);
+    text = to_abi(taken);
+  }
+  template <class Items, class Each>
+  void list(Items& items, const Each& each) {
+    std::size_t count = 0;
+    number(count);
+    for (; count > 0; --count) each(items.emplace_back());
+  }
+
+ private:
+  std::string_view take(std::size_t size) {
+    if (size > rest_.size()) throw Error(Status::journal_failed, "a record ends too soon");
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  std::string_view rest_;
+};
+
+}  // namespace plugbay::journal

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+
+#include "journal/reader.hpp"
+
+namespace plugbay::journal {
+
+// Visits the dead letters of every kept run that have not been retried, oldest first. Those that
+// are added meanwhile are left out, so a visitor may retry them.
+void each_dead_letter(const Source& dead_letters, Reader::Options options,
+                      const std::function<void(const DeadLetter&)>& visit);
+
+}  // namespace plugbay::journal

@@ -1,0 +1,52 @@
+#include "journal/frame.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <atomic>
+#include <cstring>
+
+namespace plugbay::journal {
+namespace {
+
+// Mixing in the offset keeps a frame inside some payload from passing for a real one.
+std::uint32_t checksum(std::string_view record, std::uint64_t offset) {
+  return static_cast<std::uint32_t>(XXH3_64bits(record.data(), record.size()) ^ offset);
+}
+
+std::uint32_t word_at(const char* bytes) {
+  std::uint32_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+}  // namespace
+
+void write_segment_header(std::span<char> segment) {
+  std::memcpy(&segment[segment_magic.size()], &format_version, sizeof format_version);
+  std::atomic_signal_fence(std::memory_order_release);
+  std::memcpy(segment.data(), segment_magic.data(), segment_magic.size());
+}
+
+void seal_frame(std::span<char> segment, std::size_t offset, std::size_t record_size) {
+  char* const frame = &segment[offset];
+  const std::uint32_t sum = checksum({frame + frame_header_size, record_size}, offset);
+  std::memcpy(frame + sizeof(std::uint32_t), &sum, sizeof sum);
+  std::atomic_ref(*reinterpret_cast<std::uint32_t*>(frame))
+      .store(static_cast<std::uint32_t>(record_size), std::memory_order_release);
+}
+
+std::size_t claimed_size(std::string_view bytes) {
+  return bytes.size() < frame_header_size ? 0 : word_at(bytes.data());
+}
+
+std::optional<std::string_view> open_frame(std::string_view bytes, std::uint64_t offset) {
+  const std::size_t size = claimed_size(bytes);
+  if (size == 0 || size > bytes.size() - frame_header_size) return std::nullopt;
+  const std::string_view record = bytes.substr(frame_header_size, size);
+  if (checksum(record, offset) != word_at(bytes.data() + sizeof(std::uint32_t)))
+    return std::nullopt;
+  return record;
+}
+
+}  // namespace plugbay::journal

@@ -1,0 +1,158 @@
+// A task's way from the mailbox to handled or dead-lettered.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kernel/kernel.hpp"
+
+namespace plugbay::kernel {
+namespace {
+
+constexpr unsigned warnings_per_agent = 5;
+
+}  // namespace
+
+std::vector<Agent::Task>::iterator Agent::find_task(Id task) {
+  return std::ranges::find(tasks_, task, [](const Task& each) { return each.message->id(); });
+}
+
+void Agent::run_task(Lock& lock) {
+  std::vector<Charge> released;
+  // They alternate, so that quick timers cannot starve the mail.
+  ticked_last_ = !ticks_.empty() && (!ticked_last_ || !can_take_mail());
+  const MessagePtr message = ticked_last_ ? ticks_.pop() : mailbox_.pop();
+  mailbox_.admit(released);
+  tasks_.push_back({message});
+  wants_task_ = false;
+  signalled_last_ = false;
+  lock.unlock();
+  released.clear();
+
+  plugbay_origin cause = message->origin;
+  const bool cancelled_tick = message->kind == PLUGBAY_TIMER && message->abandoned != Status::ok;
+  Result outcome = cancelled_tick ? Result() : begin_task(*message, cause);
+  if (cancelled_tick || !outcome.ok()) {
+    allow_next_task();
+  } else {
+    kernel_.recorder.taken(name_, *message);
+    bool pending = false;
+    outcome = instance_->deliver(*message, cause, pending);
+    if (pending) return;
+  }
+  if (!finish_task(message->id(), outcome) && !outcome.ok()) {
+    kernel_.reporter.log(Level::error, name_, outcome.reason);
+  }
+}
+
+// Refuses what is no longer wanted or is not fit for the plugin, and starts the task's clock.
+Result Agent::begin_task(const Message& message, plugbay_origin& cause) {
+  if (const Status abandoned = message.abandoned; abandoned != Status::ok) {
+    return {abandoned, "its sender had stopped waiting before its turn came"};
+  }
+  if (cause.deadline != 0 && from_deadline(cause.deadline) <= Clock::now()) {
+    return {Status::timed_out, "it timed out before its turn came"};
+  }
+  if (spec_->screen && message.kind == PLUGBAY_MAIL) {
+    if (Result refusal = spec_->screen(message); !refusal.ok()) return refusal;
+  }
+  if (message.is_request()) return {};  // the request's own alarm interrupts it
+  if (cause.deadline == 0 && spec_->timeout > Duration::zero()) {
+    cause.deadline = to_deadline(after(spec_->timeout));
+  }
+  if (cause.deadline != 0) {
+    const Id task = message.id();
+    const Alarm alarm = kernel_.alarms.at(from_deadline(cause.deadline), [this, task] {
+      interrupt(task, {Status::timed_out, "the task timed out"});
+    });
+    const Lock lock(mutex_);
+    if (const auto found = find_task(task); found != tasks_.end()) found->deadline = alarm;
+  }
+  return {};
+}
+
+bool Agent::finish_task(Id task, const Result& outcome) {
+  Lock lock(mutex_);
+  const auto found = find_task(task);
+  if (found == tasks_.end()) return false;
+  const MessagePtr message = std::move(found->message);
+  const Alarm deadline = found->deadline;
+  const bool watched = !found->interrupted.ok();
+  tasks_.erase(found);
+  ++(outcome.ok() ? counters_.handled : counters_.dead_letters);
+  update_load();
+  wake();
+  lock.unlock();
+
+  kernel_.alarms.cancel(deadline);
+  if (message->kind == PLUGBAY_TIMER) message->finished = true;
+  if (outcome.ok()) {
+    kernel_.recorder.handled(name_, *message);
+  } else {
+    bury(*message, outcome);
+  }
+  if (watched) kernel_.changes.notify();
+  return true;
+}
+
+void Agent::bury(const Message& message, const Result& why) {
+  kernel_.recorder.buried(name_, message, why);
+  if (message.is_request()) {
+    const bool names_agent = why.reason.find('"' + name_ + '"') != std::string::npos;
+    kernel_.requests.fail(message.id(),
+                          {why.status, names_agent ? why.reason : name_ + ": " + why.reason});
+  } else if (const unsigned count = ++warnings_; count <= warnings_per_agent && !kernel_.stopping) {
+    kernel_.reporter.log(
+        Level::warning, {},
+        fmt::format("a message for \"{}\" became a dead letter: {}{}", name_, why.reason,
+                    count == warnings_per_agent ? " (more are not shown)" : ""));
+  }
+}
+
+std::vector<Id> Agent::interrupt(Id task, const Result& why) {
+  std::vector<Id> interrupted;
+  Lock lock(mutex_);
+  for (Task& each : tasks_) {
+    if (task && each.message->id() != task) continue;
+    interrupted.push_back(each.message->id());
+    if (!each.interrupted.ok()) continue;
+    each.interrupted = why;
+    push_signal({nullptr, each.message->origin});
+  }
+  wake();
+  lock.unlock();
+  // Its handler may have returned, leaving requests that were made for it.
+  if (task && interrupted.empty()) kernel_.requests.cancel_made_for(*this, task, why);
+  for (const Id each : interrupted) {
+    kernel_.requests.fail(each, why);
+    kernel_.requests.cancel_made_for(*this, each, why);
+  }
+  return interrupted;
+}
+
+void Agent::drop_task(Id task) {
+  Lock lock(mutex_);
+  const auto found = find_task(task);
+  if (found == tasks_.end()) return;
+  const Result why = found->interrupted;
+  lock.unlock();
+  instance_->interrupt(task, why.status);
+  finish_task(task, why);
+}
+
+bool Agent::has_task(Id task) const {
+  const Lock lock(mutex_);
+  return std::ranges::any_of(tasks_,
+                             [task](const Task& each) { return each.message->id() == task; });
+}
+
+Result Agent::interruption(Id task) const {
+  const Lock lock(mutex_);
+  if (closing_ || is_due_to_stop())
+    return {Status::stopped, fmt::format("\"{}\" is stopping", name_)};
+  for (const Task& each : tasks_) {
+    if (each.message->id() == task) return each.interrupted;
+  }
+  return {};
+}
+
+}  // namespace plugbay::kernel

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "kernel/bus.hpp"
+#include "kernel/changes.hpp"
+#include "kernel/jams.hpp"
+#include "kernel/recorder.hpp"
+#include "kernel/reporter.hpp"
+#include "kernel/timers.hpp"
+
+namespace plugbay::kernel {
+
+struct Activity {
+  bool idle = false;
+  // Set when nothing else can happen: the paused agents that hold the remaining work.
+  std::vector<Agent*> held_by = {};
+};
+
+// The parts of one running system. Every agent must have ended before it is destroyed.
+struct Kernel {
+  Kernel(Recorder& journal, Reporter& log, std::size_t threads);
+  ~Kernel();
+
+  // Idle means that no message, request, delay or one-shot timer is pending.
+  Activity activity() const;
+
+  Recorder& recorder;
+  Reporter& reporter;
+  std::atomic<bool> stopping = false;
+  std::atomic<std::size_t> failures = 0;
+  // While anyone waits for idleness, `changes` also tells when the lanes fall quiet.
+  std::atomic<int> idle_watchers = 0;
+  Changes changes;
+  Alarms alarms;
+  Scheduler lanes;
+  Scheduler blocking;
+  Registry registry;
+  Requests requests{*this};
+  Timers timers{*this};
+  Jams jams{*this};
+  Bus bus{*this};
+};
+
+}  // namespace plugbay::kernel

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "kernel/lifecycle.hpp"
+
+namespace plugbay::kernel {
+
+struct Counters {
+  std::uint64_t accepted = 0;
+  std::uint64_t handled = 0;
+  std::uint64_t dead_letters = 0;
+  std::uint64_t refused = 0;
+  std::uint64_t late_replies = 0;
+};
+
+// One instance at one moment. Always: accepted = handled + queued + dead_letters.
+struct Report : Counters {
+  State state = State::uninitialized;
+  std::string failure;  // why it is, or was, in the error state
+  std::string illness;  // why it is not healthy
+  std::uint64_t queued = 0;
+  std::uint64_t active = 0;         // of the queued, those in flight
+  std::uint64_t open_requests = 0;  // to it, and from its tasks
+  bool closing = false;             // its plugin has been told to stop, and has not finished
+  std::string stats;
+
+  bool healthy() const { return state != State::error && illness.empty(); }
+};
+
+}  // namespace plugbay::kernel

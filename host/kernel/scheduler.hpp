@@ -1,0 +1,93 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "kernel/alarms.hpp"
+#include "kernel/fifo.hpp"
+
+namespace plugbay::kernel {
+
+// What a turn may spend before others get the lane.
+class Turn {
+ public:
+  Time now() const { return now_; }
+  // Counts one finished call into a plugin. False once the turn is over.
+  bool spend() {
+    now_ = Clock::now();
+    ++slice_calls_;
+    return ++calls_ < max_calls && now_ < slice_end_;
+  }
+
+ private:
+  friend class Lane;
+  static constexpr unsigned max_calls = 64;
+
+  Time now_;
+  Time slice_end_;
+  unsigned calls_ = 0;
+  unsigned slice_calls_ = 0;
+};
+
+class Runnable {
+ public:
+  virtual ~Runnable() = default;
+  // Returns true to be queued for another turn.
+  virtual bool run(Turn& turn) = 0;
+};
+
+class Lane;
+
+// A pool of lanes, each a thread that drives one Asio strand. Work scheduled from a lane stays on
+// it, with no post and no wake-up, until the lane proves busy enough to be worth sharing.
+class Scheduler {
+ public:
+  struct Size {
+    std::size_t lanes;      // started as they are needed
+    std::size_t max_lanes;  // counting the spares that stand in for stuck lanes
+    bool keep_local;        // false where turns block, so that nothing queues behind one
+  };
+
+  Scheduler(Size size, Alarms& alarms, std::function<void()> on_quiet);
+  ~Scheduler();
+
+  // The caller sees to it that a runnable is queued at most once.
+  void schedule(Runnable& runnable);
+
+  // Nothing while a lane is at work. Otherwise a number that changes whenever one has been.
+  std::optional<std::uint64_t> quiet_epoch() const;
+
+  // Waits for the turns under way, and starts no more.
+  void stop();
+
+ private:
+  friend class Lane;
+
+  void share(Runnable& runnable);
+  void wake_lane(std::size_t lane_limit);
+  Runnable* take_shared();
+  Runnable* take_shared_or_rest(Lane& lane);
+  void watch();
+
+  Size size_;
+  Alarms& alarms_;
+  std::function<void()> on_quiet_;
+
+  mutable std::mutex mutex_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<Lane*> resting_;
+  Fifo<Runnable*> shared_;
+  std::size_t stuck_ = 0;
+  std::uint64_t epoch_ = 0;
+  bool watching_ = false;
+  std::atomic<bool> has_shared_ = false;
+  std::atomic<bool> has_free_lane_ = true;
+  std::atomic<bool> stopping_ = false;
+};
+
+}  // namespace plugbay::kernel

@@ -1,0 +1,91 @@
+#include "loader/library.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/core/demangle.hpp>
+#include <boost/dll/shared_library.hpp>
+#include <plugbay/error.hpp>
+
+#include "kernel/clock.hpp"
+#include "platform/files.hpp"
+#include "platform/library_image.hpp"
+#include "text/text.hpp"
+
+namespace plugbay::loader {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* entry_symbol = "plugbay_entry";
+
+platform::LibraryImage read_image(const fs::path& file) {
+  if (!fs::is_regular_file(file)) {
+    throw Error(Status::bad_plugin, fs::exists(file) ? "is not a file" : "does not exist");
+  }
+  platform::LibraryImage image(platform::read_file(file).value_or(""));
+  // Checked before opening, so that a stranger's constructors never run.
+  if (!image.exports(entry_symbol)) {
+    throw Error(
+        Status::bad_plugin,
+        "is not a Plugbay plugin: it does not export plugbay_entry (PLUGBAY_AGENT does that)");
+  }
+  image.privatize_symbols();
+  return image;
+}
+
+// The system loader's own words, without Boost's around them and the copy's path in them.
+std::string loader_reason(std::string what, const fs::path& opened) {
+  constexpr std::string_view opening = "dlerror: ";
+  constexpr std::string_view undefined = "undefined symbol: ";
+  if (const std::size_t start = what.find(opening); start != std::string::npos) {
+    what = what.substr(start + opening.size(), what.rfind("): ") - start - opening.size());
+  }
+  boost::replace_all(what, opened.string() + ": ", "");
+  if (what.starts_with(undefined)) {
+    what = std::string(undefined) + boost::core::demangle(what.c_str() + undefined.size());
+  }
+  return text::printable(what);
+}
+
+boost::dll::shared_library open(const fs::path& file) {
+  try {
+    // With lazy binding, a missing symbol would kill the host at its first use.
+    return boost::dll::shared_library(
+        fs::absolute(file), boost::dll::load_mode::rtld_now | boost::dll::load_mode::rtld_local);
+  } catch (const std::exception& error) {
+    throw Error(Status::bad_plugin,
+                "cannot be opened: " + loader_reason(error.what(), fs::absolute(file)));
+  }
+}
+
+}  // namespace
+
+struct Library::Opened {
+  fs::path copy;
+  std::vector<boost::dll::shared_library> neighbours;
+  boost::dll::shared_library library;
+
+  ~Opened() {
+    library.unload();
+    std::error_code ignored;
+    fs::remove(copy, ignored);
+  }
+};
+
+Library::Library(const fs::path& file, const fs::path& copies)
+    : opened_(std::make_unique<Opened>()) {
+  const platform::LibraryImage image = read_image(file);
+  for (const fs::path& neighbour : image.neighbours(fs::canonical(file).parent_path())) {
+    opened_->neighbours.push_back(open(neighbour));
+  }
+  opened_->copy = copies / fmt::format("{}-{:016x}{}", file.stem().string(), kernel::random_bits(),
+                                       platform::library_suffix);
+  platform::write_private_file(opened_->copy, image.bytes());
+  opened_->library = open(opened_->copy);
+  descriptor_ = opened_->library.get<decltype(plugbay_entry)>(entry_symbol)();
+}
+
+Library::~Library() = default;
+
+}  // namespace plugbay::loader

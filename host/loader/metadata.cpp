@@ -1,0 +1,124 @@
+#include "loader/metadata.hpp"
+
+#include <fmt/format.h>
+
+#include <plugbay/payload.hpp>
+
+#include "text/json_syntax.hpp"
+#include "text/text.hpp"
+
+namespace plugbay::loader {
+namespace {
+
+// Other keys are let through: a later host may know them.
+constexpr std::string_view metadata_schema = R"({
+  "type": "object",
+  "$defs": {"names": {"type": "array", "items": {"type": "string", "minLength": 1}}},
+  "properties": {
+    "description": {"type": "string"},
+    "role": {"type": "string"},
+    "effects": {"type": "boolean"},
+    "protocols": {"$ref": "#/$defs/names"},
+    "ports": {"type": "object", "properties": {
+      "inputs": {"$ref": "#/$defs/names"},
+      "outputs": {"$ref": "#/$defs/names"}}},
+    "capabilities": {"type": "object", "properties": {
+      "tags": {"$ref": "#/$defs/names"},
+      "input_types": {"$ref": "#/$defs/names"},
+      "output_types": {"$ref": "#/$defs/names"},
+      "streaming": {"type": "boolean"},
+      "tool_calling": {"type": "boolean"},
+      "custom": {"type": "object"}}},
+    "tools": {"type": "array", "items": {"type": "object", "required": ["schema"], "properties": {
+      "name": {"type": "string", "minLength": 1},
+      "description": {"type": "string"},
+      "metadata": {"type": "object"}}}}}})";
+
+[[noreturn]] void refuse(const std::string& why) {
+  throw Error(Status::bad_plugin, why);
+}
+
+void check_descriptor(const plugbay_plugin* descriptor) {
+  if (descriptor == nullptr) refuse("returns no descriptor from plugbay_entry");
+  if (descriptor->abi_version != PLUGBAY_ABI_VERSION) {
+    refuse(fmt::format(
+        "was built for ABI version {}, and this host has version {}; rebuild it with this SDK",
+        descriptor->abi_version, PLUGBAY_ABI_VERSION));
+  }
+  if (descriptor->size < sizeof(plugbay_plugin)) {
+    refuse(fmt::format("has a descriptor of {} bytes, where ABI version {} has {}",
+                       descriptor->size, PLUGBAY_ABI_VERSION, sizeof(plugbay_plugin)));
+  }
+  for (const plugbay_bytes label : {descriptor->name, descriptor->version}) {
+    if (label.data == nullptr || label.size == 0 || text::printable(view(label)) != view(label)) {
+      refuse("has no printable name and version in its descriptor");
+    }
+  }
+  if (descriptor->init == nullptr || descriptor->destroy == nullptr ||
+      descriptor->deliver == nullptr) {
+    refuse("lacks init, destroy or deliver in its descriptor");
+  }
+  if ((descriptor->save == nullptr) != (descriptor->restore == nullptr)) {
+    refuse("has only one of save and restore in its descriptor");
+  }
+}
+
+Json parse(plugbay_bytes json, std::string_view what) {
+  if (json.size == 0) return JsonObject();
+  if (const std::string error = text::json_syntax_error(view(json)); !error.empty()) {
+    refuse(fmt::format("has {} that is not valid JSON: {}", what, error));
+  }
+  return parse_json(view(json));
+}
+
+schema::Schema read_schema(const Json& json, std::string_view what) {
+  try {
+    return schema::Schema(json);
+  } catch (const Error& error) {
+    refuse(fmt::format("has an unusable schema for {}: {}", what, error.what()));
+  }
+}
+
+std::optional<std::vector<std::string>> names_at(const Json& json, std::string_view pointer) {
+  boost::json::error_code error;
+  const Json* list = json.find_pointer(pointer, error);
+  if (list == nullptr) return std::nullopt;
+  std::vector<std::string> names;
+  for (const Json& name : list->as_array()) names.emplace_back(name.as_string());
+  return names;
+}
+
+}  // namespace
+
+Metadata::Metadata(const plugbay_plugin* descriptor) {
+  check_descriptor(descriptor);
+  static const schema::Schema rules(parse_json(metadata_schema));
+  const Json declared = parse(descriptor->metadata, "metadata");
+  if (const auto violations = rules.check(declared); !violations.empty()) {
+    refuse("has wrong metadata: " + violations.front().text("it"));
+  }
+  json = declared.as_object();
+  config = read_schema(parse(descriptor->config_schema, "a config schema"), "its config");
+  if (const Json* declared_role = json.if_contains("role")) role = declared_role->as_string();
+  tags = names_at(declared, "/capabilities/tags").value_or(tags);
+  input_ports = names_at(declared, "/ports/inputs");
+  output_ports = names_at(declared, "/ports/outputs");
+
+  JsonObject& capabilities = json.emplace("capabilities", JsonObject()).first->value().as_object();
+  for (const char* list : {"tags", "input_types", "output_types"})
+    capabilities.emplace(list, JsonArray());
+  for (const char* flag : {"streaming", "tool_calling"}) capabilities.emplace(flag, false);
+  capabilities.emplace("custom", JsonObject());
+
+  if (!json.contains("tools")) return;
+  std::vector<std::string> ports = input_ports.value_or(std::vector<std::string>());
+  for (Json& tool : json["tools"].as_array()) {
+    tool.as_object().emplace("name", view(descriptor->name));
+    const std::string name(tool.at("name").as_string());
+    tools.push_back({name, read_schema(tool.at("schema"), "the tool " + text::quoted(name))});
+    ports.push_back(name);
+  }
+  input_ports = std::move(ports);
+}
+
+}  // namespace plugbay::loader

@@ -1,0 +1,32 @@
+// What a plugin's descriptor says about it. docs/abi.md lists the keys.
+#pragma once
+
+#include <plugbay/abi.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schema/schema.hpp"
+
+namespace plugbay::loader {
+
+struct Tool {
+  std::string name;
+  schema::Schema arguments;
+};
+
+struct Metadata {
+  // Throws an Error that completes "FILE ...", if the descriptor cannot be used.
+  explicit Metadata(const plugbay_plugin* descriptor);
+
+  JsonObject json;  // as declared, with each tool's name and every capability filled in
+  std::string role;
+  std::vector<std::string> tags;
+  std::optional<std::vector<std::string>> input_ports;
+  std::optional<std::vector<std::string>> output_ports;
+  std::vector<Tool> tools;
+  schema::Schema config;
+};
+
+}  // namespace plugbay::loader

@@ -1,0 +1,250 @@
+#include "manifest/manifest.hpp"
+
+#include <fmt/format.h>
+
+#include "manifest/to_json.hpp"
+#include "platform/files.hpp"
+#include "text/text.hpp"
+#include "text/units.hpp"
+
+namespace plugbay::manifest {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largest_count = 100'000'000;
+
+// A key's reader that stores what a member of Value gives, if it gives anything.
+template <class Target, class Read>
+auto into(Target& target, Read read) {
+  return [&target, read](const Value& value) {
+    if (auto got = std::invoke(read, value)) target = static_cast<Target>(std::move(*got));
+  };
+}
+
+auto list_into(std::vector<Word>& target) {
+  return [&target](const Value& value) { target = value.words(); };
+}
+
+auto up_to(std::size_t most) {
+  return [most](const Value& value) { return value.count(1, most); };
+}
+
+auto one_of(std::vector<std::string> choices) {
+  return [choices = std::move(choices)](const Value& value) { return value.choice(choices); };
+}
+
+void refuse_as_unsupported(const Value& value) {
+  value.complain("this version does not support it");
+}
+
+void read_mailbox(const Value& value, kernel::MailboxLimits& mailbox) {
+  value.read_keys(
+      "mailbox",
+      {
+          {"capacity", into(mailbox.capacity, up_to(largest_count))},
+          {"bytes", into(mailbox.bytes, &Value::size)},
+          {"overflow", into(mailbox.overflow, one_of({"block", "reject", "drop_oldest"}))},
+      });
+}
+
+void read_outputs(const Value& value, AgentEntry& agent) {
+  if (value.node().kind == Node::Kind::scalar || value.node().kind == Node::Kind::list) {
+    return value.complain("name the port too, as in {out: print}");
+  }
+  value.each_entry([&agent](const Value& port) {
+    agent.outputs[port.key()] = port.words();
+    agent.port_places[port.key()] = port.where();
+  });
+}
+
+void read_config(const Value& value, AgentEntry& agent) {
+  value.each_entry([](const Value&) {});
+  if (value.node().kind == Node::Kind::map) agent.yaml_config = value.shared_node();
+  agent.config_where = value.where();
+}
+
+AgentEntry read_agent(const Value& value, kernel::Kind kind) {
+  AgentEntry agent;
+  agent.kind = kind;
+  agent.name = Word(value.key(), value.where());
+  agent.config_where = value.where();
+  bool names_plugin = false;
+  if (value.node().kind == Node::Kind::scalar && value.node().text.find(':') == std::string::npos) {
+    value.complain(fmt::format("name its plugin like this: {{plugin: {}}}", value.node().text));
+    return agent;
+  }
+  value.read_keys(
+      "agent " + text::quoted(value.key()),
+      {
+          {"plugin",
+           [&](const Value& plugin) {
+             names_plugin = true;
+             const std::optional<Word> name = plugin.word();
+             if (name && name->text.empty()) plugin.complain("the name is empty");
+             agent.plugin = name.value_or(Word());
+           }},
+          {"config", [&](const Value& config) { read_config(config, agent); }},
+          {"role", into(agent.role, &Value::word)},
+          {"tags", list_into(agent.tags)},
+          {"subscribe", list_into(agent.subscribe)},
+          {"outputs", [&](const Value& outputs) { read_outputs(outputs, agent); }},
+          {"uses", list_into(agent.uses)},
+          {"replicas", into(agent.replicas, up_to(most_replicas))},
+          {"mailbox", [&](const Value& mailbox) { read_mailbox(mailbox, agent.mailbox); }},
+          {"max_concurrent_tasks", into(agent.max_concurrent_tasks, up_to(largest_count))},
+          {"timeout", into(agent.timeout, &Value::duration)},
+          {"restart", refuse_as_unsupported},
+          {"isolation",
+           [](const Value& mode) {
+             if (mode.choice({"none", "process"}) == 1) refuse_as_unsupported(mode);
+           }},
+          {"persist",
+           [](const Value& persist) {
+             if (persist.flag() == true) refuse_as_unsupported(persist);
+           }},
+          {"node", refuse_as_unsupported},
+      });
+  const bool is_mapping =
+      value.node().kind == Node::Kind::map || value.node().kind == Node::Kind::null;
+  if (!names_plugin && is_mapping) value.complain("it needs a \"plugin\" key");
+  return agent;
+}
+
+void read_payload(const Value& value, Send& send, Problems& problems) {
+  if (value.node().kind == Node::Kind::map || value.node().kind == Node::Kind::list) {
+    send.payload = to_json(value.node(), schema::Schema(), problems).text;
+    if (send.content == Content::text) send.content = Content::json;
+  } else if (!value.node().text.empty()) {
+    send.payload = value.word().value_or(Word()).text;
+  }
+}
+
+std::optional<Send> read_send(const Value& value, Problems& problems) {
+  Send send;
+  bool names_receiver = false;
+  const auto read_name = [&send](const Value& name) {
+    if (!send.name.empty()) name.complain("a message has an event or a type, not both");
+    send.name = name.word().value_or(Word()).text;
+  };
+  value.read_keys(
+      "a message to send",
+      {
+          {"to",
+           [&](const Value& to) {
+             names_receiver = true;
+             send.to = to.word().value_or(Word());
+           }},
+          {"payload", [&](const Value& payload) { read_payload(payload, send, problems); }},
+          {"type", read_name},
+          {"event",
+           [&](const Value& event) {
+             read_name(event);
+             send.content = Content::event;
+           }},
+          {"priority",
+           [&](const Value& priority) {
+             const auto level = priority.choice({"low", "normal", "high", "urgent"}).value_or(1);
+             send.priority = static_cast<Priority>(static_cast<int>(level) + PLUGBAY_LOW);
+           }},
+          {"timeout", into(send.timeout, &Value::duration)},
+      });
+  if (!names_receiver) value.complain("this message needs a \"to\" key");
+  return send.to.where.line > 0 ? std::optional(send) : std::nullopt;
+}
+
+void read_sends(const Value& value, Manifest& manifest, Problems& problems) {
+  if (value.node().kind == Node::Kind::null) return;
+  const bool is_list = value.node().kind == Node::Kind::list;
+  for (const NodePtr& item : is_list ? value.node().items : std::vector{value.shared_node()}) {
+    const Entry entry{value.key(), item->where, item};
+    if (auto send = read_send(Value(entry, problems), problems))
+      manifest.sends.push_back(std::move(*send));
+  }
+}
+
+void read_journal(const Value& value, journal::Settings& journal) {
+  std::optional<std::uint64_t> keep;
+  value.read_keys("journal", {
+                                 {"store", into(journal.on_disk, one_of({"memory", "disk"}))},
+                                 {"keep",
+                                  [&keep](const Value& size) {
+                                    keep = size.size();
+                                    if (keep && *keep < journal::smallest_keep) {
+                                      size.complain("it must be at least " +
+                                                    text::size_text(journal::smallest_keep));
+                                    }
+                                  }},
+                             });
+  journal.keep = keep.value_or(journal.on_disk ? journal.keep : journal::in_memory.keep);
+}
+
+void read_plugin_dirs(const Value& value, Manifest& manifest) {
+  manifest.plugin_dirs.clear();
+  for (const Word& folder : value.words()) {
+    manifest.plugin_dirs.push_back((manifest.file.parent_path() / folder.text).lexically_normal());
+  }
+}
+
+std::string read_bytes(const fs::path& file, Problems& problems) {
+  if (fs::is_directory(file)) problems.fail({}, "this is a folder, not a manifest");
+  std::optional<std::string> bytes;
+  try {
+    bytes = platform::read_file(file, 0, limits::file_bytes + 1);
+  } catch (const std::system_error& error) {
+    problems.fail({}, "cannot be read: " + error.code().message());
+  }
+  if (!bytes) problems.fail({}, "there is no such manifest");
+  if (bytes->size() > limits::file_bytes) {
+    problems.fail({}, "the manifest is past the limit of " + text::size_text(limits::file_bytes));
+  }
+  return std::move(*bytes);
+}
+
+}  // namespace
+
+plugbay_outgoing Send::outgoing() const {
+  return to_abi(to.text, Payload::as(content, payload, name),
+                {.priority = priority, .timeout = timeout, .metadata = metadata});
+}
+
+Manifest read_manifest(const fs::path& file, Problems& problems) {
+  const auto root = std::make_shared<Node>(*parse_yaml(read_bytes(file, problems), problems));
+  std::erase_if(root->entries,
+                [](const Entry& entry) { return text::lower(entry.key).starts_with("x-"); });
+
+  Manifest manifest;
+  manifest.file = file;
+  manifest.plugin_dirs = {file.parent_path() / "plugins"};
+  const auto agents_of = [&manifest](kernel::Kind kind) {
+    return [&manifest, kind](const Value& section) {
+      section.each_entry(
+          [&](const Value& agent) { manifest.agents.push_back(read_agent(agent, kind)); });
+    };
+  };
+  const Entry whole{"the manifest", std::max(root->where, {1, 1}), root};
+  Value(whole, problems)
+      .read_keys(
+          whole.key,
+          {
+              {"plugin_dirs", [&](const Value& folders) { read_plugin_dirs(folders, manifest); }},
+              {"autoload", into(manifest.autoload, &Value::flag)},
+              {"journal", [&](const Value& journal) { read_journal(journal, manifest.journal); }},
+              {"agents", agents_of(kernel::Kind::agent)},
+              {"tools", agents_of(kernel::Kind::tool)},
+              {"services", agents_of(kernel::Kind::service)},
+              {"expose", list_into(manifest.expose)},
+              {"send", [&](const Value& sends) { read_sends(sends, manifest, problems); }},
+          });
+  if (manifest.agents.empty() && !manifest.autoload) {
+    problems.throw_if_any();
+    problems.fail(whole.where, "the manifest has no agents, tools or services");
+  }
+  return manifest;
+}
+
+fs::path default_state_dir(const fs::path& file) {
+  return file.parent_path() / ".plugbay" / file.stem();
+}
+
+}  // namespace plugbay::manifest

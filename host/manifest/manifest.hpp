@@ -1,0 +1,73 @@
+// A description of a system, read from a manifest or made by a program.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "journal/settings.hpp"
+#include "kernel/spec.hpp"
+#include "manifest/values.hpp"
+
+namespace plugbay::manifest {
+
+// The keys of an agent in a manifest; a program that embeds the runtime sets them directly.
+struct AgentOptions {
+  kernel::Kind kind = kernel::Kind::agent;
+  std::string config = "{}";  // JSON
+  Word role = {};
+  std::vector<Word> tags = {};
+  std::vector<Word> subscribe = {};
+  std::map<std::string, std::vector<Word>> outputs = {};
+  std::vector<Word> uses = {};
+  std::size_t replicas = 1;
+  kernel::MailboxLimits mailbox = {};
+  std::optional<std::size_t> max_concurrent_tasks = {};
+  std::optional<Duration> timeout = {};
+};
+
+struct AgentEntry : AgentOptions {
+  Word name;
+  Word plugin;                                     // empty if it was missing or unreadable
+  std::shared_ptr<const plugbay_plugin> built_in;  // in place of a library
+  NodePtr yaml_config;                             // becomes JSON once the schema is known
+  Position config_where;
+  std::map<std::string, Position> port_places;
+};
+
+struct Send {
+  Word to;
+  std::string payload;
+  Content content = Content::text;
+  std::string name;
+  std::string metadata;
+  Priority priority = Priority::normal;
+  Duration timeout = Duration::zero();
+
+  plugbay_outgoing outgoing() const;
+};
+
+struct Manifest {
+  std::filesystem::path file;  // empty if a program made it
+  std::vector<std::filesystem::path> plugin_dirs;
+  bool autoload = false;
+  journal::Settings journal;
+  std::vector<AgentEntry> agents;
+  std::vector<Word> expose;
+  std::vector<Send> sends;
+  // For the agents that do not set their own.
+  std::size_t max_concurrent_tasks = 1;
+  Duration timeout = Duration::zero();
+};
+
+constexpr std::size_t most_replicas = 100'000;
+
+// Reports what is wrong with the file in itself; runtime/plan.hpp checks it against the plugins.
+Manifest read_manifest(const std::filesystem::path& file, Problems& problems);
+
+// .plugbay/STEM beside the manifest.
+std::filesystem::path default_state_dir(const std::filesystem::path& file);
+
+}  // namespace plugbay::manifest

@@ -1,0 +1,59 @@
+// Failures are thrown as std::system_error, naming the path.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "platform/descriptor.hpp"
+
+namespace plugbay::platform {
+
+using Path = std::filesystem::path;
+
+// Up to `limit` bytes from `offset`, or nothing if there is no such file.
+std::optional<std::string> read_file(const Path& path, std::uint64_t offset = 0,
+                                     std::size_t limit = SIZE_MAX);
+// Readable by its owner alone.
+void write_private_file(const Path& path, std::string_view content);
+// Makes it if need be. Refuses one that belongs to another user.
+void make_private_directory(const Path& path);
+Path make_temporary_directory();
+// Makes a file's content, or a folder's entries, survive a power cut. A missing one is skipped.
+void sync_to_disk(const Path& path);
+
+// Held until it is destroyed or the process dies.
+class FileLock {
+ public:
+  // Nothing if someone else holds it.
+  static std::optional<FileLock> try_acquire(const Path& path);
+  // The id of the process that holds the lock, if one does. It does not disturb the lock.
+  static std::optional<int> holder(const Path& path);
+
+ private:
+  explicit FileLock(Descriptor file) : file_(std::move(file)) {}
+
+  Descriptor file_;
+};
+
+// A new private file, written through memory. Its space is reserved, so a write cannot fail.
+class MappedFile {
+ public:
+  MappedFile(const Path& path, std::size_t size);
+  ~MappedFile();
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+
+  std::span<char> bytes() const { return bytes_; }
+  // The last thing to do with it: gives back the space past `size`.
+  void truncate(std::size_t size);
+
+ private:
+  Descriptor file_;
+  std::span<char> bytes_;
+};
+
+}  // namespace plugbay::platform

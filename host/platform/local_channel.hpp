@@ -1,0 +1,51 @@
+// Byte streams between processes of one user on one machine.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "platform/descriptor.hpp"
+
+namespace plugbay::platform {
+
+class LocalStream {
+ public:
+  explicit LocalStream(Descriptor socket) : socket_(std::move(socket)) {}
+  // Nothing if nobody listens there. Throws if the listener is another user's.
+  static std::optional<LocalStream> connect(const std::filesystem::path& path);
+
+  // Both are false once the other end has gone.
+  bool read_exactly(std::span<char> buffer);
+  bool write(std::string_view bytes);
+
+  bool peer_has_gone() const;
+  bool peer_is_same_user() const;
+  // From any thread: ends the read that is waiting, and every later one.
+  void stop_reading();
+  // The same for writes too.
+  void hang_up();
+
+ private:
+  Descriptor socket_;
+};
+
+class LocalListener {
+ public:
+  // Replaces whatever a dead process left at the path, which may be of any length.
+  explicit LocalListener(std::filesystem::path path);
+  ~LocalListener();
+
+  // Nothing once it is closed.
+  std::optional<LocalStream> accept();
+  // From any thread.
+  void close();
+
+ private:
+  std::filesystem::path path_;
+  Descriptor socket_;
+  bool closed_ = false;
+};
+
+}  // namespace plugbay::platform

@@ -1,0 +1,141 @@
+#include "platform/files.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+
+#include "platform/posix/errors.hpp"
+
+namespace plugbay::platform {
+namespace {
+
+Descriptor open_file(const Path& path, int flags) {
+  return Descriptor(retrying([&] { return ::open(path.c_str(), flags | O_CLOEXEC, 0600); }));
+}
+
+void write_all(const Descriptor& file, std::string_view content, const Path& path) {
+  while (!content.empty()) {
+    const ssize_t written =
+        retrying([&] { return ::write(file.get(), content.data(), content.size()); });
+    if (written < 0) fail("write", path);
+    content.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+struct flock whole_file() {
+  struct flock range{};
+  range.l_type = F_WRLCK;
+  range.l_whence = SEEK_SET;
+  return range;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (native_ >= 0) ::close(native_);
+}
+
+std::optional<std::string> read_file(const Path& path, std::uint64_t offset, std::size_t limit) {
+  const Descriptor file = open_file(path, O_RDONLY);
+  if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
+  if (!file || (offset > 0 && ::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0)) {
+    fail("read", path);
+  }
+  std::string content;
+  while (content.size() < limit) {
+    const std::size_t had = content.size();
+    content.resize(had + std::min(limit - had, std::clamp<std::size_t>(had, 1U << 16U, 1U << 20U)));
+    const ssize_t got =
+        retrying([&] { return ::read(file.get(), &content[had], content.size() - had); });
+    if (got < 0) fail("read", path);
+    content.resize(had + static_cast<std::size_t>(got));
+    if (got == 0) break;
+  }
+  return content;
+}
+
+void write_private_file(const Path& path, std::string_view content) {
+  const Descriptor file = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
+  if (!file) fail("write", path);
+  write_all(file, content, path);
+}
+
+void make_private_directory(const Path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) fail("make the folder", path, error.value());
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) fail("use", path);
+  if (status.st_uid != ::geteuid()) fail("use another user's folder", path, EACCES);
+  if (::chmod(path.c_str(), 0700) != 0) fail("restrict access to", path);
+}
+
+Path make_temporary_directory() {
+  std::string pattern = std::filesystem::temp_directory_path() / "plugbay-XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr) fail("make the folder", pattern);
+  return pattern;
+}
+
+void sync_to_disk(const Path& path) {
+  const Descriptor file = open_file(path, O_RDONLY);
+  if (!file && errno == ENOENT) return;
+  if (!file || retrying([&] { return ::fdatasync(file.get()); }) != 0) fail("sync", path);
+}
+
+std::optional<FileLock> FileLock::try_acquire(const Path& path) {
+  Descriptor file = open_file(path, O_RDWR | O_CREAT);
+  if (!file) fail("open", path);
+  struct flock range = whole_file();
+  if (::fcntl(file.get(), F_OFD_SETLK, &range) != 0) {
+    if (errno == EAGAIN || errno == EACCES) return std::nullopt;
+    fail("lock", path);
+  }
+  write_all(file, std::to_string(::getpid()) + "       \n", path);
+  return FileLock(std::move(file));
+}
+
+std::optional<int> FileLock::holder(const Path& path) {
+  const Descriptor file = open_file(path, O_RDONLY);
+  struct flock range = whole_file();
+  if (!file || ::fcntl(file.get(), F_OFD_GETLK, &range) != 0 || range.l_type == F_UNLCK) {
+    return std::nullopt;
+  }
+  const std::string written = read_file(path).value_or("");
+  int process = 0;
+  std::from_chars(written.data(), written.data() + written.size(), process);
+  return process;
+}
+
+MappedFile::MappedFile(const Path& path, std::size_t size)
+    : file_(open_file(path, O_RDWR | O_CREAT | O_EXCL)) {
+  if (!file_) fail("create", path);
+  int error = EINTR;
+  while (error == EINTR) error = ::posix_fallocate(file_.get(), 0, static_cast<off_t>(size));
+  if (error == 0) {
+    void* const memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
+    if (memory != MAP_FAILED) {
+      bytes_ = {static_cast<char*>(memory), size};
+      return;
+    }
+    error = errno;
+  }
+  ::unlink(path.c_str());
+  fail("write", path, error);
+}
+
+MappedFile::~MappedFile() {
+  ::munmap(bytes_.data(), bytes_.size());
+}
+
+void MappedFile::truncate(std::size_t size) {
+  if (retrying([&] { return ::ftruncate(file_.get(), static_cast<off_t>(size)); }) != 0) {
+    fail("shorten", "a journal segment");
+  }
+}
+
+}  // namespace plugbay::platform

@@ -1,0 +1,81 @@
+#include "platform/process.hpp"
+
+#include <sched.h>
+#include <semaphore.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#include "platform/posix/errors.hpp"
+
+namespace plugbay::platform {
+namespace {
+
+sem_t first_signal;
+std::atomic<bool> signalled = false;
+
+// Unlike an ignored or blocked signal, a handled one is not passed on to plugins' child processes.
+void handle(int signal, void (*handler)(int)) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  ::sigaction(signal, &action, nullptr);
+}
+
+void count_termination_signal(int) {
+  if (signalled.exchange(true)) ::_exit(1);
+  ::sem_post(&first_signal);
+}
+
+}  // namespace
+
+int process_id() {
+  return ::getpid();
+}
+
+std::filesystem::path executable_path() {
+  return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+std::optional<std::string> environment_variable(const std::string& name) {
+  const char* const value = std::getenv(name.c_str());
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+bool output_is_terminal() {
+  return ::isatty(STDOUT_FILENO) != 0;
+}
+
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
+  return static_cast<unsigned>(std::max(1, CPU_COUNT(&allowed)));
+}
+
+void survive_failed_writes() {
+  handle(SIGPIPE, [](int) {});
+  handle(SIGXFSZ, [](int) {});
+}
+
+void on_termination_signal(std::function<void()> action) {
+  ::sem_init(&first_signal, 0, 0);
+  std::thread([action = std::move(action)] {
+    retrying([] { return ::sem_wait(&first_signal); });
+    action();
+  }).detach();
+  handle(SIGINT, count_termination_signal);
+  handle(SIGTERM, count_termination_signal);
+}
+
+void exit_now(int code) {
+  // A stuck plugin may hold the lock of standard output.
+  if (::ftrylockfile(stdout) == 0) std::fflush(stdout);
+  ::_exit(code);
+}
+
+}  // namespace plugbay::platform

@@ -1,0 +1,27 @@
+// This process.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace plugbay::platform {
+
+int process_id();
+std::filesystem::path executable_path();
+std::optional<std::string> environment_variable(const std::string& name);
+bool output_is_terminal();
+// The cores that it is allowed to use.
+unsigned usable_cores();
+
+// Turns a write to a closed pipe, or past a file-size limit, into an error instead of a death.
+void survive_failed_writes();
+
+// The first Ctrl-C or SIGTERM runs the action on a thread of its own; the second exits with 1.
+void on_termination_signal(std::function<void()> action);
+
+// Flushes the standard streams and ends the process without waiting for its other threads.
+[[noreturn]] void exit_now(int code);
+
+}  // namespace plugbay::platform

@@ -1,0 +1,59 @@
+// What a Runtime tells about itself.
+#pragma once
+
+#include <cstdint>
+#include <plugbay/id.hpp>
+#include <plugbay/json.hpp>
+#include <string>
+#include <vector>
+
+#include "kernel/report.hpp"
+#include "kernel/spec.hpp"
+
+namespace plugbay {
+
+// How an instance is set up. Secrets in its config are masked.
+struct AgentInfo {
+  Id id;
+  std::string name;
+  std::string plugin;
+  std::string version;
+  std::string role;
+  JsonObject capabilities;
+  JsonObject config;
+  std::vector<std::string> input_ports;
+  kernel::Outputs outputs;  // every declared or wired port
+  kernel::MailboxLimits mailbox;
+  std::size_t max_concurrent_tasks = 1;
+  Duration timeout = Duration::zero();
+};
+
+// How an instance is doing.
+struct AgentStatus : kernel::Report {
+  std::string name;
+  std::string plugin;
+  std::string version;
+  std::string role;
+
+  // The object that `plugbay ps --json` prints.
+  JsonObject to_json() const;
+};
+
+struct Outcome {
+  std::vector<std::string> problems;
+  std::uint64_t dead_letters = 0;
+  // A stuck plugin still has a thread, so the runtime cannot be freed.
+  bool left_threads = false;
+
+  bool ok() const { return problems.empty(); }
+};
+
+struct RetryCount {
+  std::uint64_t sent = 0;
+  std::uint64_t left = 0;
+  std::string why_left;  // the first reason
+
+  std::string text() const;
+};
+
+}  // namespace plugbay

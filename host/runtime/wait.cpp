@@ -1,0 +1,69 @@
+// Waiting for the end of a run.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runtime/system.hpp"
+#include "text/text.hpp"
+
+namespace plugbay::runtime {
+namespace {
+
+using kernel::Agent;
+
+// A plugin's own thread can finish the last task without any lane falling quiet.
+constexpr std::chrono::milliseconds idle_poll{20};
+
+std::string held_by_pause(const Agent& agent) {
+  const std::uint64_t queued = agent.report().queued;
+  return fmt::format("\"{}\" is paused and holds {}", agent.name(),
+                     queued > 0 ? text::counted(queued, "message") : "work that it has begun");
+}
+
+bool check_idle(System& system, Until until, bool& told_of_pause) {
+  const kernel::Activity activity = system.kernel.activity();
+  for (const Agent* agent : activity.held_by) {
+    if (until == Until::idle) {
+      system.add_problem("it cannot become idle: " + held_by_pause(*agent));
+      system.request_stop(kernel::Clock::now());
+    } else if (!told_of_pause) {
+      system.reporter.log(kernel::Level::info, {},
+                          held_by_pause(*agent) + "; waiting until it is resumed");
+    }
+  }
+  told_of_pause = told_of_pause || !activity.held_by.empty();
+  return activity.idle;
+}
+
+}  // namespace
+
+bool wait_briefly_for_rest(System& system, const std::function<bool()>& holds) {
+  ++system.kernel.idle_watchers;
+  const bool held = system.kernel.changes.wait_until(kernel::after(idle_poll), holds);
+  --system.kernel.idle_watchers;
+  return held;
+}
+
+void wait_for_end(System& system, const RunOptions& options) {
+  std::vector<Agent*> agents = system.kernel.registry.all();
+  std::erase_if(agents,
+                [](const Agent* agent) { return agent->spec().kind != kernel::Kind::agent; });
+  auto unfinished = agents.begin();
+  const auto must_end = [&] {
+    unfinished = std::find_if(unfinished, agents.end(),
+                              [](const Agent* agent) { return !has_ended(agent->state()); });
+    return (!agents.empty() && unfinished == agents.end()) ||
+           system.stop_deadline.load() != kernel::never ||
+           (options.stop_on_failure && system.kernel.failures > 0);
+  };
+  const auto may_be_idle = [&] { return options.until != Until::stopped && system.holds == 0; };
+  bool told_of_pause = false;
+  const auto is_over = [&] {
+    return must_end() || (may_be_idle() && check_idle(system, options.until, told_of_pause));
+  };
+  do {
+    system.kernel.changes.wait_until(kernel::never, [&] { return must_end() || may_be_idle(); });
+  } while (!wait_briefly_for_rest(system, is_over));
+}
+
+}  // namespace plugbay::runtime
