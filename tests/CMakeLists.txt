@@ -1,0 +1,20 @@
+find_package(doctest REQUIRED)
+
+file(GLOB test_sources CONFIGURE_DEPENDS
+  journal/*.cpp kernel/*.cpp runtime/*.cpp schema/*.cpp sdk/*.cpp support/*.cpp text/*.cpp)
+add_executable(plugbay_tests ${test_sources})
+target_include_directories(plugbay_tests PRIVATE .)
+target_link_libraries(plugbay_tests PRIVATE Plugbay::runtime doctest::doctest)
+# Optimising the tests' own code would only slow the build.
+target_compile_options(plugbay_tests PRIVATE -O0)
+target_precompile_headers(plugbay_tests PRIVATE support/harness.hpp)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+add_dependencies(plugbay_tests bundled_plugins)
+
+# Each file is one plugin. Those in broken/ have the one defect that they are named for.
+file(GLOB fixtures CONFIGURE_DEPENDS fixtures/*.cpp fixtures/broken/*.c)
+foreach(source IN LISTS fixtures)
+  cmake_path(GET source STEM name)
+  plugbay_add_plugin(fixture_${name} ${source} JSON OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fixtures")
+  set_target_properties(fixture_${name} PROPERTIES OUTPUT_NAME ${name})
+endforeach()

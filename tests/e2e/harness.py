@@ -1,0 +1,123 @@
+"""Drives the real program, in a folder of its own for each test."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PLUGBAY_BUILD", ROOT / "build"))
+PROGRAM = BUILD / "bin" / "plugbay"
+FIXTURES = BUILD / "fixtures"
+BUNDLED = BUILD / "lib" / "plugbay"
+PATIENCE = 120  # seconds; only a failing test waits this long
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.01)
+    return result
+
+
+def compile_plugin(source, output, *flags):
+    """With the one line that the docs give, and so with g++'s default flags."""
+    command = ["g++", "-std=c++20", "-shared", "-fPIC", "-I", ROOT / "sdk/include"]
+    subprocess.run([*command, source, "-o", output, *flags], check=True)
+
+
+class Site:
+    def __init__(self, folder):
+        self.folder = folder
+        self.env = dict(os.environ)
+        self.processes = []
+        self.host = None
+
+    def write(self, manifest):
+        if isinstance(manifest, dict):
+            manifest = json.dumps({"plugin_dirs": ["plugins", str(FIXTURES)], **manifest}, indent=1)
+        data = manifest if isinstance(manifest, bytes) else manifest.encode()
+        (self.folder / "plugbay.yaml").write_bytes(data)
+
+    def command(self, *args, code=0, **options):
+        """Runs a command to its end, and checks its exit code."""
+        options = {"text": True, "input": "", **options}
+        done = subprocess.run(
+            [PROGRAM, *args],
+            cwd=self.folder,
+            env=self.env,
+            capture_output=True,
+            timeout=PATIENCE,
+            **options,
+        )
+        assert done.returncode == code, done.stderr
+        return done
+
+    def spawn(self, *args, **options):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = {"text": True, **pipes, **options}
+        process = subprocess.Popen([PROGRAM, *args], cwd=self.folder, env=self.env, **options)
+        self.processes.append(process)
+        return process
+
+    def run(self, manifest, *args, code=0, **options):
+        self.write(manifest)
+        return self.command("run", "--until-idle", *args, code=code, **options)
+
+    def launch(self, *args, **options):
+        with open(self.folder / "out", "w") as out, open(self.folder / "err", "w") as err:
+            self.host = self.spawn("run", *args, **{"stdout": out, "stderr": err, **options})
+
+    def start(self, manifest=None, *args, **options):
+        if manifest is not None:
+            self.write(manifest)
+        self.launch(*args, **options)
+
+        def answers():
+            assert self.host.poll() is None, self.errors()
+            return self.spawn("ps").wait() == 0
+
+        eventually(answers)
+
+    def wait(self, code=0):
+        assert self.host.wait(PATIENCE) == code, self.errors()
+
+    def stop(self):
+        self.command("stop")
+        self.wait()
+
+    def output(self):
+        return (self.folder / "out").read_text()
+
+    def errors(self):
+        return (self.folder / "err").read_text()
+
+    def ask(self, to, text, *args):
+        return self.command("ask", to, text, *args).stdout.removesuffix("\n")
+
+    def refusal(self, *args):
+        return self.command(*args, code=1).stderr
+
+    def ps(self, name=None):
+        agents = {agent["name"]: agent for agent in json.loads(self.command("ps", "--json").stdout)}
+        return agents[name] if name else agents
+
+    def until(self, name, **expected):
+        eventually(lambda: expected.items() <= self.ps(name).items())
+
+    def lines(self, command, *args):
+        text = self.command(command, "--json", *args).stdout
+        return [json.loads(line) for line in text.split("\n") if line]
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+            for pipe in (process.stdout, process.stderr):
+                if pipe:
+                    pipe.close()
+        if (self.folder / "err").exists():
+            assert "Sanitizer" not in self.errors(), self.errors()
+            assert "runtime error:" not in self.errors(), self.errors()
