@@ -13,12 +13,19 @@ add_library(plugbay_runtime STATIC ${runtime_sources})
 add_library(Plugbay::runtime ALIAS plugbay_runtime)
 target_include_directories(plugbay_runtime PUBLIC .)
 target_include_directories(plugbay_runtime SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-target_compile_definitions(plugbay_runtime PRIVATE BOOST_DLL_USE_STD_FS BOOST_REGEX_STANDALONE)
+target_compile_definitions(plugbay_runtime PUBLIC BOOST_DLL_USE_STD_FS BOOST_REGEX_STANDALONE)
 target_link_libraries(plugbay_runtime
   PUBLIC Plugbay::json Threads::Threads
   PRIVATE fmt::fmt yaml-cpp ${CMAKE_DL_LIBS})
 
 file(GLOB program_sources CONFIGURE_DEPENDS cli/*.cpp control/*.cpp)
 add_executable(plugbay ${program_sources})
-target_compile_definitions(plugbay PRIVATE PLUGBAY_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cli/app.cpp PROPERTIES
+  COMPILE_DEFINITIONS PLUGBAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(plugbay PRIVATE Plugbay::runtime CLI11::CLI11 fmt::fmt)
+
+# Nearly every file includes these, and parsing them is a third of the build.
+target_precompile_headers(plugbay_runtime PRIVATE
+  <algorithm> <condition_variable> <filesystem> <functional> <map> <set> <thread>
+  <boost/circular_buffer.hpp> <boost/container/small_vector.hpp> <boost/json/value.hpp> <fmt/format.h>)
+target_precompile_headers(plugbay REUSE_FROM plugbay_runtime)

@@ -1,0 +1,81 @@
+"""The docs' own code, built and run as a reader would."""
+
+import re
+import subprocess
+
+import pytest
+from harness import BUILD, PATIENCE, ROOT, compile_plugin, eventually
+
+pytestmark = pytest.mark.heavy
+
+BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
+
+
+def blocks(page, language):
+    found = BLOCK.findall((ROOT / page).read_text())
+    return [code for _, written_in, code in found if written_in == language]
+
+
+def test_the_first_plugin_tutorial_works_as_written(site):
+    site.env |= {"PLUGBAY": str(ROOT), "PATH": f"{BUILD}/bin:{site.env['PATH']}"}
+    (site.folder / "plugins").mkdir()
+
+    def shell(command):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.run(
+            ["bash", "-c", command], cwd=site.folder, env=site.env, timeout=PATIENCE, **options
+        )
+
+    # The first block only sets the variables above and makes the folder.
+    for file, language, code in BLOCK.findall((ROOT / "docs/first-plugin.md").read_text())[1:]:
+        if file:
+            (site.folder / file).write_text(code)
+        elif language == "console":
+            for command, expected in re.findall(r"^\$ (.*)\n([^$]*)", code, re.MULTILINE):
+                assert shell(command).stdout == expected
+        else:
+            for command in code.splitlines():
+                if command == "plugbay run &":
+                    site.start()
+                else:
+                    assert (done := shell(command)).returncode == 0, done.stdout
+    eventually(lambda: site.host.poll() == 0)
+
+
+def test_the_readmes_example_runs(site):
+    (site.folder / "plugins").mkdir()
+    (site.folder / "greeter.cpp").write_text(blocks("README.md", "cpp")[0])
+    compile_plugin(site.folder / "greeter.cpp", site.folder / "plugins/greeter.so")
+    assert site.run(blocks("README.md", "yaml")[0]).stdout == "hello world\n"
+
+
+def test_the_manifest_references_example_runs(site):
+    assert site.run(blocks("docs/manifest.md", "yaml")[0]).stdout == "2 be\n1 not\n1 or\n2 to\n"
+
+
+def test_the_typed_config_example_runs(site):
+    (site.folder / "stepper.cpp").write_text(blocks("docs/sdk.md", "cpp")[0])
+    compile_plugin(
+        site.folder / "stepper.cpp", site.folder / "s.so", BUILD / "sdk/libplugbay_json.a"
+    )
+    site.start({"agents": {"s": {"plugin": "./s.so", "config": {"step": 5, "token": "abcd"}}}})
+    assert site.ask("s", "") == '{"total":5}'
+
+
+def test_the_embedding_example_runs(site):
+    (site.folder / "main.cpp").write_text(blocks("docs/embedding.md", "cpp")[0])
+    includes = [f"-I{ROOT}/host", f"-I{ROOT}/sdk/include"]
+    libraries = [BUILD / "host/libplugbay_runtime.a", BUILD / "sdk/libplugbay_json.a"]
+    command = ["g++", "-std=c++20", *includes, "main.cpp", *libraries, "-lfmt", "-lyaml-cpp"]
+    subprocess.run(command, cwd=site.folder, check=True)
+    assert subprocess.check_output([site.folder / "a.out"], text=True) == "hello!\n"
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), f"{page.name}: {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
