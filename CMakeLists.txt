@@ -17,6 +17,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 # The program looks for its bundled plugins here, relative to itself.
 set(PLUGBAY_BUNDLED_DIR "${PROJECT_BINARY_DIR}/lib/plugbay")
 
+# And for the SDK, with the templates of `plugbay new`, here.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/plugbay")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/sdk" "${PROJECT_BINARY_DIR}/share/plugbay/sdk" SYMBOLIC)
+
 add_compile_options(-Wall -Wextra $<$<BOOL:${PLUGBAY_WERROR}>:-Werror>)
 if(PLUGBAY_SANITIZE)
   add_compile_options(-fsanitize=${PLUGBAY_SANITIZE} -fno-sanitize-recover=all -g1

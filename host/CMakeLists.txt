@@ -7,7 +7,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # The runtime, for the program and for programs that embed it.
 file(GLOB runtime_sources CONFIGURE_DEPENDS
-  journal/*.cpp kernel/*.cpp loader/*.cpp manifest/*.cpp runtime/*.cpp schema/*.cpp text/*.cpp
+  isolation/*.cpp journal/*.cpp kernel/*.cpp loader/*.cpp manifest/*.cpp runtime/*.cpp schema/*.cpp text/*.cpp
   platform/posix/*.cpp)
 add_library(plugbay_runtime STATIC ${runtime_sources})
 add_library(Plugbay::runtime ALIAS plugbay_runtime)
@@ -29,3 +29,7 @@ target_precompile_headers(plugbay_runtime PRIVATE
   <algorithm> <condition_variable> <filesystem> <functional> <map> <set> <thread>
   <boost/circular_buffer.hpp> <boost/container/small_vector.hpp> <boost/json/value.hpp> <fmt/format.h>)
 target_precompile_headers(plugbay REUSE_FROM plugbay_runtime)
+
+# Asio's fences order nothing that a lane's locks do not, and the thread sanitizer rejects them.
+set_source_files_properties(kernel/scheduler.cpp PROPERTIES
+  COMPILE_DEFINITIONS BOOST_ASIO_DISABLE_FENCED_BLOCK SKIP_PRECOMPILE_HEADERS ON)

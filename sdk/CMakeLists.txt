@@ -5,7 +5,7 @@ project(PlugbaySdk LANGUAGES C CXX)
 add_library(plugbay_sdk INTERFACE)
 add_library(Plugbay::sdk ALIAS plugbay_sdk)
 target_include_directories(plugbay_sdk INTERFACE include)
-target_compile_features(plugbay_sdk INTERFACE cxx_std_20 c_std_11)
+target_compile_features(plugbay_sdk INTERFACE cxx_std_20)
 
 find_package(Boost 1.81 QUIET CONFIG GLOBAL)
 if(Boost_FOUND)

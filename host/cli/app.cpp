@@ -4,6 +4,9 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "isolation/child.hpp"
+#include "isolation/packet.hpp"
+#include "isolation/verify.hpp"
 #include "manifest/manifest.hpp"
 #include "platform/process.hpp"
 #include "text/text.hpp"
@@ -13,9 +16,11 @@ namespace plugbay::cli {
 namespace {
 
 constexpr std::array command_makers{
-    run_command,       check_command, plugins_command, graph_command, ps_command,
-    send_command,      ask_command,   call_command,    pause_command, resume_command,
-    interrupt_command, stop_command,  log_command,     trace_command, dead_letters_command};
+    run_command,         check_command,    plugins_command, graph_command,     new_command,
+    dev_command,         ps_command,       top_command,     send_command,      ask_command,
+    call_command,        pause_command,    resume_command,  interrupt_command, stop_command,
+    reload_command,      rollback_command, apply_command,   log_command,       trace_command,
+    dead_letters_command};
 
 CLI::App& add(CLI::App& app, Command& command) {
   const Command::Help help = command.help();
@@ -99,6 +104,14 @@ void Syntax::option(const std::string& name, const std::string& placeholder, std
       ->type_name(placeholder);
 }
 
+void Syntax::repeated_option(const std::string& name, const std::string& placeholder,
+                             std::vector<std::string>& values, const std::string& help) {
+  const auto add = [&values](const std::string& typed) { values.push_back(typed); };
+  app_.add_option_function<std::string>(name, add, help)
+      ->trigger_on_parse()
+      ->type_name(placeholder);
+}
+
 void Syntax::duration(const std::string& name, Duration& value, const std::string& help) {
   const auto parse = [name, &value](const std::string& typed) {
     try {
@@ -126,6 +139,11 @@ void Syntax::choice(const std::string& name, std::string& value,
 
 int run_program(int argc, char** argv) {
   platform::survive_failed_writes();
+  const std::span arguments(argv, static_cast<std::size_t>(argc));
+  if (argc > 3 && arguments[1] == isolation::child_argument)
+    isolation::run_child(arguments.subspan(2));
+  if (argc > 4 && arguments[1] == isolation::verify_argument)
+    isolation::run_verification(arguments.subspan(2));
   CLI::App app("Runs AI agents and tools as native plugins.", "plugbay");
   app.set_version_flag("--version", "plugbay " PLUGBAY_VERSION);
   app.require_subcommand(1);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "platform/process.hpp"
+#include "runtime/libraries.hpp"
 #include "runtime/plan.hpp"
 #include "runtime/state_folder.hpp"
 
@@ -7,13 +9,19 @@ namespace plugbay::cli {
 
 // A manifest's plan, made without touching its state folder, so a host may be running on it.
 struct CheckedManifest {
-  explicit CheckedManifest(const std::string& file)
-      : problems(file),
-        plan(runtime::make_plan(manifest::read_manifest(file, problems), scratch.copies(),
-                                problems)) {}
+  explicit CheckedManifest(const std::string& file) {
+    manifest::Problems problems(file);
+    manifest::Manifest manifest = manifest::read_manifest(file, problems);
+    runtime::Libraries libraries;
+    runtime::Resolver resolver(libraries, {scratch.copies(), platform::own_program()},
+                               runtime::Plugin::Look::in_child);
+    resolver.tries_out = false;
+    resolver.resolve(manifest, problems);
+    resolver.autoload(manifest, {}, [&problems](const std::string& why) { problems.add({}, why); });
+    plan = runtime::make_plan(manifest, libraries, problems);
+  }
 
   runtime::StateFolder scratch{std::filesystem::path()};
-  manifest::Problems problems;
   runtime::Plan plan;
 };
 

@@ -41,6 +41,8 @@ class Syntax {
   void flag(const std::string& name, bool& value, const std::string& help);
   void option(const std::string& name, const std::string& placeholder, std::string& value,
               const std::string& help);
+  void repeated_option(const std::string& name, const std::string& placeholder,
+                       std::vector<std::string>& values, const std::string& help);
   void duration(const std::string& name, Duration& value, const std::string& help);
   void count(const std::string& name, std::size_t& value, std::size_t most,
              const std::string& help);
@@ -82,6 +84,12 @@ CommandPtr pause_command();
 CommandPtr resume_command();
 CommandPtr interrupt_command();
 CommandPtr stop_command();
+CommandPtr reload_command();
+CommandPtr rollback_command();
+CommandPtr apply_command();
+CommandPtr top_command();
+CommandPtr new_command();
+CommandPtr dev_command();
 CommandPtr log_command();
 CommandPtr trace_command();
 CommandPtr dead_letters_command();

@@ -48,7 +48,7 @@ void draw_connections(Drawing& drawing, const runtime::PlannedAgent& agent) {
     drawing.edges.push_back(
         {drawing.node(std::string(kernel::topic_prefix) + topic), self, "", false});
   }
-  for (const std::string& used : agent.uses)
+  for (const std::string& used : agent.spec->uses)
     drawing.edges.push_back({self, drawing.node(used), "uses", true});
 }
 
@@ -71,7 +71,7 @@ Drawing draw(const runtime::Plan& plan) {
   Drawing drawing;
   for (const runtime::PlannedAgent& agent : plan.agents) {
     std::string label = agent.spec->name;
-    if (const auto plugin = view(agent.spec->plugin->name); plugin != label)
+    if (const std::string& plugin = agent.spec->build.plugin; plugin != label)
       label += fmt::format(" ({})", plugin);
     if (agent.replicas > 1) label += fmt::format(" x{}", agent.replicas);
     const std::size_t number = drawing.node(agent.spec->name);

@@ -2,9 +2,11 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "isolation/verify.hpp"
 #include "loader/finder.hpp"
-#include "loader/plugin.hpp"
 #include "manifest/manifest.hpp"
+#include "platform/process.hpp"
+#include "runtime/plugin.hpp"
 #include "runtime/state_folder.hpp"
 #include "text/text.hpp"
 
@@ -16,11 +18,13 @@ namespace fs = std::filesystem;
 JsonObject describe(const fs::path& file, const fs::path& copies) {
   JsonObject json{{"file", text::with_valid_utf8(file.string())}};
   try {
-    const auto plugin = loader::Plugin::open(file, copies);
-    json["name"] = view(plugin->descriptor().name);
-    json["version"] = view(plugin->descriptor().version);
-    json["metadata"] = plugin->metadata().json;
-    json["config_schema"] = plugin->metadata().config.root();
+    const runtime::Plugin plugin(file, {copies, platform::own_program()},
+                                 runtime::Plugin::Look::in_child);
+    json["name"] = plugin.description().name;
+    json["version"] = plugin.description().version;
+    json["build"] = plugin.copy()->id();
+    json["metadata"] = plugin.metadata().json;
+    json["config_schema"] = plugin.metadata().config.root();
   } catch (const Error& error) {
     json["error"] = text::with_valid_utf8(error.what());
   }
@@ -62,10 +66,11 @@ void print_plugin(const Json& plugin) {
 class Plugins final : public Command {
  public:
   Help help() const override {
-    return {"plugins",
-            "Show what plugins offer, or why they cannot load",
-            {"plugbay plugins", "plugbay plugins build/counter.so",
-             "plugbay plugins calculator --json"}};
+    return {
+        "plugins",
+        "Show what plugins offer, or why they cannot load",
+        {"plugbay plugins", "plugbay plugins build/counter.so", "plugbay plugins calculator --json",
+         "plugbay plugins --verify plugins/counter.so --message hello"}};
   }
 
   void declare(Syntax& syntax) override {
@@ -73,10 +78,16 @@ class Plugins final : public Command {
         "PATH", path_,
         "A library, a folder or a plugin's name (default: all that the manifest can find)");
     syntax.flag("--json", json_, "Print a JSON array, with the full metadata and schemas");
+    syntax.flag("--verify", verify_,
+                "Run the library in a child process, and say whether it is safe to reload");
+    syntax.option("--config", "JSON", config_, "For --verify: the instance's config (default: {})");
+    syntax.repeated_option("--message", "TEXT", messages_,
+                           "For --verify: mail to give it before its state is saved");
   }
 
   Exit run() override {
     const runtime::StateFolder scratch{fs::path()};
+    if (verify_) return verify(scratch.copies());
     JsonArray plugins;
     for (const fs::path& file : files()) plugins.emplace_back(describe(file, scratch.copies()));
     if (json_) {
@@ -90,6 +101,22 @@ class Plugins final : public Command {
   }
 
  private:
+  Exit verify(const fs::path& copies) const {
+    const std::vector<fs::path> found = path_.empty() ? std::vector<fs::path>() : files();
+    if (found.size() != 1) throw UsageError("--verify takes one library");
+    const runtime::Plugin plugin(found.front(), {copies, platform::own_program()},
+                                 runtime::Plugin::Look::in_child);
+    for (const auto& violation : plugin.metadata().config.check(parse_json(config_))) {
+      throw UsageError(violation.text("the config") + "; give the plugin's config with --config");
+    }
+    print_line(fmt::format("{} {}", plugin.description().name, plugin.description().version));
+    flush_output();
+    const std::string problem =
+        isolation::verify(platform::own_program(), *plugin.copy(), config_, messages_);
+    print_line(problem.empty() ? "safe to reload" : "not safe to reload: " + problem);
+    return problem.empty() ? Exit::done : Exit::failed;
+  }
+
   std::vector<fs::path> folders() const {
     if (!fs::exists(target.manifest) && target.manifest == Target().manifest) return {"plugins"};
     manifest::Problems problems(target.manifest);
@@ -109,7 +136,10 @@ class Plugins final : public Command {
   }
 
   std::string path_;
+  std::string config_ = "{}";
+  std::vector<std::string> messages_;
   bool json_ = false;
+  bool verify_ = false;
 };
 
 }  // namespace

@@ -28,12 +28,13 @@ class Ps final : public Command {
       print_json(agents);
       return Exit::done;
     }
-    std::vector<std::vector<std::string>> rows{
-        {"NAME", "PLUGIN", "VERSION", "ROLE", "STATE", "HEALTHY", "QUEUED", "HANDLED", "DEAD", ""}};
+    std::vector<std::vector<std::string>> rows{{"NAME", "PLUGIN", "VERSION", "BUILD", "ROLE",
+                                                "STATE", "HEALTHY", "QUEUED", "HANDLED", "DEAD",
+                                                "RESTARTS", ""}};
     for (const Json& agent : agents.as_array()) {
       auto& row = rows.emplace_back();
-      for (const char* key : {"name", "plugin", "version", "role", "state", "healthy", "queued",
-                              "handled", "dead_letters"}) {
+      for (const char* key : {"name", "plugin", "version", "build", "role", "state", "healthy",
+                              "queued", "handled", "dead_letters", "restarts"}) {
         row.push_back(cell(agent.at(key)));
       }
       if (!agent.at("reason").is_null()) row.push_back(cell(agent.at("reason")));

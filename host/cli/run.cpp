@@ -1,49 +1,15 @@
-#include <fmt/format.h>
-
-#include "cli/command.hpp"
+#include "cli/hosting.hpp"
 #include "cli/input_feeder.hpp"
-#include "cli/output.hpp"
-#include "control/server.hpp"
-#include "platform/process.hpp"
-#include "runtime/builder.hpp"
-#include "text/text.hpp"
-#include "text/units.hpp"
 
 namespace plugbay::cli {
 namespace {
-
-// Passes the first signal on to a runtime, for as long as there is one.
-class SignalLink {
- public:
-  SignalLink(Runtime& runtime, Duration drain) : shared_(std::make_shared<Shared>()) {
-    shared_->runtime = &runtime;
-    platform::on_termination_signal([shared = shared_, drain] {
-      const std::lock_guard lock(shared->mutex);
-      if (shared->runtime == nullptr) return;
-      shared->runtime->request_stop(drain);
-      say("stopping within " + text::duration_text(drain) + "; a second signal exits at once");
-    });
-  }
-  ~SignalLink() {
-    const std::lock_guard lock(shared_->mutex);
-    shared_->runtime = nullptr;
-  }
-
- private:
-  struct Shared {
-    std::mutex mutex;
-    Runtime* runtime = nullptr;
-  };
-
-  std::shared_ptr<Shared> shared_;
-};
 
 class Run final : public Command {
  public:
   Help help() const override {
     return {"run",
             "Run a manifest until a signal, `stop`, or every agent has finished",
-            {"plugbay run team.yaml", "plugbay run hello.yaml --until-idle --timeout 5s",
+            {"plugbay run team.yaml --watch", "plugbay run hello.yaml --until-idle --timeout 5s",
              "plugbay run word-count.yaml --stdin split < book.txt"}};
   }
 
@@ -53,34 +19,17 @@ class Run final : public Command {
     syntax.duration("--timeout", timeout_, "Fail if it is still running after this long");
     syntax.option("--stdin", "TO", input_to_,
                   "Send each line of standard input to TO, and end once that is done");
-    syntax.count("--threads", threads_, 1024, "Threads for agents (default: one for each core)");
-    syntax.duration("--drain", drain_,
-                    "How long agents get to finish after a signal (default: 10s)");
+    syntax.flag("--watch", watch_,
+                "Reload libraries, apply the manifest and autoload as files change");
     syntax.flag("--fresh", fresh_, "Start a new run, keeping the old journal");
-    syntax.flag("-v,--verbose", verbose_, "Show plugins' debug lines too");
+    hosting_.declare(syntax);
   }
 
   Exit run() override {
-    Runtime runtime = Builder(target.manifest)
-                          .state_dir(target.state_dir())
-                          .threads(threads_)
-                          .log(standard_error_log(verbose_ ? Level::debug : Level::info))
-                          .build();
-    check_input_address(runtime);
-    const SignalLink signals(runtime, drain_);
-    control::Server server(runtime);
-    Outcome outcome = run_to_end(runtime);
-    server.close();
-    runtime.close();
-
-    for (const std::string& problem : outcome.problems) say(problem);
-    if (outcome.dead_letters > 0) {
-      say(fmt::format("this run left {}; `plugbay dead-letters` lists them",
-                      text::counted(outcome.dead_letters, "dead letter")));
-    }
-    server.answer_stop_requests(outcome);
-    if (outcome.left_threads) platform::exit_now(static_cast<int>(Exit::failed));
-    return outcome.ok() ? Exit::done : Exit::failed;
+    return hosting_.host(target, [this](Runtime& runtime) {
+      check_input_address(runtime);
+      return run_to_end(runtime);
+    });
   }
 
  private:
@@ -94,7 +43,7 @@ class Run final : public Command {
 
   Outcome run_to_end(Runtime& runtime) const {
     std::optional<InputFeeder> feeder;
-    RunOptions options{.timeout = timeout_};
+    RunOptions options{.timeout = timeout_, .watch = watch_};
     if (!input_to_.empty()) {
       options.until = Until::idle_unpaused;
       options.stop_on_failure = true;
@@ -109,11 +58,10 @@ class Run final : public Command {
 
   bool until_idle_ = false;
   bool fresh_ = false;
-  bool verbose_ = false;
+  bool watch_ = false;
   Duration timeout_ = Duration::zero();
-  Duration drain_ = default_drain;
   std::string input_to_;
-  std::size_t threads_ = 0;
+  Hosting hosting_;
 };
 
 }  // namespace

@@ -94,6 +94,29 @@ Frame interrupt(const Call& call) {
   return {{{"tasks", call.runtime.interrupt(call.to(), call.timeout())}}};
 }
 
+ChangeOptions change_options(const Call& call) {
+  return {.timeout = call.timeout(),
+          .discard_state = call.request.flag("discard_state"),
+          .dry_run = call.request.flag("dry_run")};
+}
+
+Frame reported(const ChangeReport& report) {
+  return {{{"held", report.held.count()}},
+          to_text(JsonArray(report.lines.begin(), report.lines.end()))};
+}
+
+Frame reload(const Call& call) {
+  return reported(call.runtime.reload(call.to(), change_options(call)));
+}
+
+Frame rollback(const Call& call) {
+  return reported(call.runtime.rollback(call.to(), change_options(call)));
+}
+
+Frame apply(const Call& call) {
+  return reported(call.runtime.apply(call.request.body, change_options(call)));
+}
+
 Frame retry(const Call& call) {
   const RetryCount count = call.runtime.retry_dead_letters(call.gave_up());
   return {{{"complete", count.left == 0}}, count.text()};
@@ -126,6 +149,9 @@ constexpr auto operations = std::to_array<Operation>({
     {"resume", lifecycle<&Runtime::resume>},
     {"stop", lifecycle<&Runtime::stop>},
     {"interrupt", interrupt},
+    {"reload", reload},
+    {"rollback", rollback},
+    {"apply", apply},
     {"retry", retry},
     {"segments", segments},
     {"read", read},

@@ -14,9 +14,9 @@ std::uint32_t checksum(std::string_view record, std::uint64_t offset) {
   return static_cast<std::uint32_t>(XXH3_64bits(record.data(), record.size()) ^ offset);
 }
 
-std::uint32_t word_at(const char* bytes) {
+std::uint32_t word_at(std::string_view bytes) {
   std::uint32_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
+  bytes.copy(reinterpret_cast<char*>(&word), sizeof word);
   return word;
 }
 
@@ -37,15 +37,14 @@ void seal_frame(std::span<char> segment, std::size_t offset, std::size_t record_
 }
 
 std::size_t claimed_size(std::string_view bytes) {
-  return bytes.size() < frame_header_size ? 0 : word_at(bytes.data());
+  return bytes.size() < frame_header_size ? 0 : word_at(bytes);
 }
 
 std::optional<std::string_view> open_frame(std::string_view bytes, std::uint64_t offset) {
   const std::size_t size = claimed_size(bytes);
   if (size == 0 || size > bytes.size() - frame_header_size) return std::nullopt;
   const std::string_view record = bytes.substr(frame_header_size, size);
-  if (checksum(record, offset) != word_at(bytes.data() + sizeof(std::uint32_t)))
-    return std::nullopt;
+  if (checksum(record, offset) != word_at(bytes.substr(sizeof(std::uint32_t)))) return std::nullopt;
   return record;
 }
 

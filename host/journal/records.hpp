@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "journal/codec.hpp"
+#include "wire/codec.hpp"
 
 namespace plugbay::journal {
 
@@ -18,26 +18,11 @@ enum class RecordKind : std::uint8_t {
   retried = 6,
 };
 
-template <class Codec, class Message>
-void message_fields(Codec& codec, Message& message) {
-  codec.number(message.kind);
-  codec.fixed(message.origin.id);
-  codec.fixed(message.origin.trace);
-  codec.fixed(message.parent);
-  codec.fixed(message.timestamp);
-  codec.number(message.origin.deadline);
-  codec.number(message.origin.depth);
-  codec.number(message.origin.flags);
-  codec.number(message.content);
-  codec.number(message.priority);
-  codec.number(message.status);
-  codec.bytes(message.from);
-  codec.bytes(message.to);
-  codec.bytes(message.port);
-  codec.bytes(message.name);
-  codec.bytes(message.metadata);
-  codec.bytes(message.payload);
-}
+using wire::CountingSink;
+using wire::Decoder;
+using wire::Encoder;
+using wire::MemorySink;
+using wire::message_fields;
 
 // Written from references and read into values, so that writing copies nothing twice.
 template <class Message, class Names>

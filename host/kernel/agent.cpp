@@ -1,50 +1,107 @@
 // What an agent does next.
 #include "kernel/agent.hpp"
 
+#include <fmt/format.h>
+
 #include "kernel/kernel.hpp"
+#include "text/units.hpp"
 
 namespace plugbay::kernel {
 
-Agent::Agent(Kernel& kernel, std::shared_ptr<const Spec> spec, std::string name)
+Agent::Agent(Kernel& kernel, SpecPtr spec, std::string name)
     : kernel_(kernel),
-      spec_(std::move(spec)),
       name_(std::move(name)),
       id_(new_id()),
-      pulls_((spec_->plugin->flags & PLUGBAY_PULLS) != 0),
-      scheduler_((spec_->plugin->flags & PLUGBAY_BLOCKS) != 0 ? kernel.blocking : kernel.lanes),
       outbox_(std::make_shared<Outbox>([this] {
         const Lock lock(mutex_);
         wake();
       })),
-      mailbox_(spec_->mailbox) {}
+      mailbox_(spec->mailbox) {
+  set_spec(std::move(spec));
+}
+
+SpecPtr Agent::spec() const {
+  const Lock lock(mutex_);
+  return spec_;
+}
+
+void Agent::set_spec(SpecPtr spec) {
+  std::vector<Charge> released;
+  const Lock lock(mutex_);
+  spec_.swap(spec);
+  rejects_ = spec_->mailbox.overflow == Overflow::reject;
+  mailbox_.set_limits(spec_->mailbox);
+  mailbox_.admit(released);
+  wake();
+}
+
+Scheduler& Agent::scheduler() const {
+  return spec_->blocks() || spec_->process ? kernel_.blocking : kernel_.lanes;
+}
 
 bool Agent::run(Turn& turn) {
   for (bool may_go_on = true;; may_go_on = turn.spend()) {
     Lock lock(mutex_);
     const Next work = next();
-    if (work == Next::nothing || !may_go_on) {
+    // A new build may belong in the other pool.
+    if (work == Next::nothing || &scheduler() != &turn.pool()) {
       busy_since_.store(never, std::memory_order_relaxed);
-      return scheduled_ = work != Next::nothing;
+      scheduled_ = false;
+      if (work != Next::nothing) wake();
+      return false;
+    }
+    // The steps of a swap follow each other at once, since its mail is waiting.
+    if (!may_go_on && work != Next::step && work != Next::rest) {
+      busy_since_.store(never, std::memory_order_relaxed);
+      return true;
     }
     busy_since_.store(turn.now(), std::memory_order_relaxed);
-    if (work == Next::task) {
-      run_task(lock);
-    } else if (work == Next::signal) {
-      run_signal(lock);
-    } else if (work == Next::command) {
-      run_command(lock);
-    } else {
-      const Result outcome = outcome_;
-      lock.unlock();
-      tear_down(outcome);
-    }
+    perform(work, turn, lock);
   }
 }
 
+void Agent::perform(Next work, const Turn& turn, Lock& lock) {
+  if (work == Next::task) return run_task(turn, lock);
+  if (work == Next::signal) return run_signal(lock);
+  if (work == Next::refeed) return refeed(lock);
+  std::function<void()> action;
+  if (work == Next::step || work == Next::rest) {
+    action = std::exchange(work == Next::step ? hold_->step : hold_->on_rest, nullptr);
+  } else if (work == Next::command) {
+    action = [this, command = commands_.pop()] {
+      command->run();
+      kernel_.changes.notify();
+    };
+  } else if (work == Next::stop && crash_) {
+    action = [this, why = *crash_] { fail(why, true); };
+  } else if (work == Next::stop) {
+    action = [this, outcome = outcome_] { tear_down(outcome); };
+  } else {
+    action = [this, work] { work == Next::restart ? restart() : take_snapshot(); };
+  }
+  lock.unlock();
+  action();
+}
+
 Agent::Next Agent::next() const {
+  if (hold_ && hold_->frozen) return hold_->step ? Next::step : Next::nothing;
+  if (crash_) return Next::stop;
   if (!commands_.empty()) return Next::command;
   if (is_due_to_stop()) return Next::stop;
-  if ((state_ != State::running && !closing_) || !opened_) return Next::nothing;
+  if (hold_ && hold_->on_rest && is_at_rest()) return Next::rest;
+  if (!opened_) return Next::nothing;
+  if (restart_due_) return Next::restart;
+  return state_ == State::running || closing_ ? next_delivery() : Next::nothing;
+}
+
+Agent::Next Agent::next_delivery() const {
+  if (refeed_ != Refeed::none) {
+    // Until the past has been fed, only what run() needs to reach receive() is let through.
+    if (refeed_ == Refeed::anything || wants_task_) return Next::refeed;
+    return has_signal_outside_tasks() ? Next::signal : Next::nothing;
+  }
+  if (snapshot_ == Snapshot::now || (snapshot_ == Snapshot::between_tasks && tasks_.empty()))
+    return Next::snapshot;
   const bool has_signal = !signals_.empty() || (!waiting_for_room_.empty() && !is_held_back());
   // They alternate, so that a loop of checkpoints cannot starve the mail.
   if (has_signal && !signalled_last_) return Next::signal;
@@ -53,12 +110,13 @@ Agent::Next Agent::next() const {
 }
 
 bool Agent::can_take_mail() const {
-  return !mailbox_.empty() && tasks_.size() < spec_->max_concurrent_tasks;
+  return !mailbox_.empty() && tasks_.size() < spec_->max_concurrent_tasks && !hold_;
 }
 
-// A tick needs no free slot: it may be what a task in flight is waiting for.
+// A tick needs no free slot, and passes a hold: a task in flight may be waiting for it.
 bool Agent::can_take_task() const {
-  return (can_take_mail() || !ticks_.empty()) && (!pulls_ || wants_task_) && !is_held_back() &&
+  const bool can_tick = !ticks_.empty() && (!hold_ || hold_->on_rest);
+  return (can_take_mail() || can_tick) && (!spec_->pulls() || wants_task_) && !is_held_back() &&
          !closing_;
 }
 
@@ -66,39 +124,65 @@ bool Agent::is_due_to_stop() const {
   if (stop_ == StopMode::none) return false;
   if (closing_) return stop_ == StopMode::cut;
   if (stop_ >= StopMode::now) return true;
-  // One that cannot drain stops at once if told to; the shutdown event waits like other mail.
-  if (state_ != State::running || !opened_) return told_to_stop_;
-  return mailbox_.empty() && tasks_.empty() && task_signals_ == 0 && open_requests_ == 0;
+  const bool is_drained =
+      mailbox_.empty() && tasks_.empty() && task_signals_ == 0 && open_requests_ == 0;
+  if (!opened_ || ended_ || state_ == State::paused) {
+    // One that cannot drain stops at once if told to; the shutdown event waits like other mail.
+    return told_to_stop_;
+  }
+  return is_drained && refeed_ == Refeed::none && state_ == State::running;
 }
 
 void Agent::wake() {
   if (scheduled_ || next() == Next::nothing) return;
   scheduled_ = true;
-  scheduler_.schedule(*this);
-}
-
-void Agent::run_command(Lock& lock) {
-  const CommandPtr command = commands_.pop();
-  lock.unlock();
-  command->run();
-  kernel_.changes.notify();
+  scheduler().schedule(*this);
 }
 
 void Agent::run_signal(Lock& lock) {
+  if (refeed_ != Refeed::none) {
+    signals_.bring_forward([](const Signal& signal) { return !Id(signal.cause.id); });
+  }
   while (!waiting_for_room_.empty() && !is_held_back()) push_signal(waiting_for_room_.pop());
   if (signals_.empty()) return;
   const Signal signal = signals_.pop();
   if (Id(signal.cause.id)) --task_signals_;
   signalled_last_ = true;
+  has_run_ = true;
   lock.unlock();
 
   if (!signal.message) return drop_task(signal.cause.id);
-  kernel_.recorder.taken(name_, *signal.message);
   bool pending = false;
-  const Result result = instance_->deliver(*signal.message, signal.cause, pending);
-  if (result.ok() || finish_task(signal.cause.id, result)) return;
-  kernel_.reporter.log(Level::error, name_, "failed on a reply: " + result.reason);
-  kernel_.requests.fail(signal.cause.id, {result.status, name_ + ": " + result.reason});
+  const Result outcome = deliver(signal.message, signal.cause, pending);
+  conclude(*signal.message, signal.cause.id, outcome, pending);
+}
+
+Result Agent::deliver(const MessagePtr& message, const plugbay_origin& cause, bool& pending) {
+  kernel_.recorder.taken(name_, *message);
+  const Spec& spec = instance_->spec();
+  if (!spec.process) return instance_->deliver(*message, cause, nullptr, pending);
+  // A wake outside any task belongs to a run() that would start again from the top.
+  const bool is_taped = !spec.build.has_effects &&
+                        (Id(cause.id) || message->kind == PLUGBAY_REPLY) &&
+                        !recovery().tape.upcoming();
+  return deliver_taped(*message, cause,
+                       is_taped ? &recovery().tape.record(message, cause) : nullptr, pending);
+}
+
+void Agent::check_stuck(Duration so_far) {
+  Lock lock(mutex_);
+  // Waiting is what a blocking plugin is for, so only its own timeout makes it late.
+  const Duration usual = spec_->blocks() ? Duration::max() : limits::stuck_handler;
+  const Duration limit =
+      spec_->timeout > Duration::zero() ? std::min(spec_->timeout, usual) : usual;
+  const Time since = busy_since_.load(std::memory_order_relaxed);
+  if (so_far < limit || since == never || std::exchange(reported_stuck_, since) == since) return;
+  const std::string task =
+      tasks_.empty() ? "" : " on message " + tasks_.back().message->id().text();
+  lock.unlock();
+  kernel_.reporter.log(Level::warning, {},
+                       fmt::format("\"{}\" is stuck: one call has run for {}{}", name_,
+                                   text::duration_text(so_far), task));
 }
 
 }  // namespace plugbay::kernel

@@ -21,7 +21,7 @@ bool Agent::mailbox_full() const {
 }
 
 Result Agent::check_room() {
-  if (spec_->mailbox.overflow != Overflow::reject) return {};
+  if (!rejects_) return {};
   const Lock lock(mutex_);
   if (!mailbox_.full()) return {};
   ++counters_.refused;
@@ -30,6 +30,7 @@ Result Agent::check_room() {
 
 void Agent::accept(MessagePtr message, const std::shared_ptr<Outbox>& sender) {
   std::vector<MessagePtr> dead;
+  std::vector<Charge> released;
   Lock lock(mutex_);
   ++counters_.accepted;
   const bool closed = !takes_mail_;
@@ -52,7 +53,10 @@ void Agent::accept(MessagePtr message, const std::shared_ptr<Outbox>& sender) {
   } else if (spec_->mailbox.overflow == Overflow::reject) {
     dead.push_back(std::move(message));
   } else {
-    while (mailbox_.full()) dead.push_back(mailbox_.evict());
+    while (mailbox_.full()) {
+      dead.push_back(mailbox_.evict());
+      mailbox_.admit(released);  // there are charges only if the policy has just been changed
+    }
     mailbox_.push(std::move(message));
   }
   counters_.dead_letters += dead.size();
@@ -76,7 +80,7 @@ void Agent::push_signal(Signal signal) {
 
 void Agent::signal(MessagePtr message, const plugbay_origin& cause) {
   const Lock lock(mutex_);
-  if (has_ended(state_)) return;
+  if (ended_) return;
   push_signal({std::move(message), cause});
   wake();
 }
@@ -101,7 +105,7 @@ void Agent::set_unjammed(bool unjammed) {
 
 bool Agent::is_saturated() const {
   const Lock lock(mutex_);
-  return tasks_.size() >= spec_->max_concurrent_tasks || (pulls_ && !wants_task_);
+  return tasks_.size() >= spec_->max_concurrent_tasks || (spec_->pulls() && !wants_task_);
 }
 
 void Agent::count_open_request(int change) {

@@ -5,6 +5,13 @@
 #include "text/units.hpp"
 
 namespace plugbay::kernel {
+namespace {
+
+bool is_crash(Status status) {
+  return status == Status::crashed || status == Status::killed;
+}
+
+}  // namespace
 
 CommandPtr Agent::post(std::function<Result()> action) {
   auto command = std::make_shared<Command>(std::move(action));
@@ -16,6 +23,16 @@ CommandPtr Agent::post(std::function<Result()> action) {
 
 CommandPtr Agent::command(Step step) {
   return post([this, step] { return take_step(step); });
+}
+
+void Agent::launch() {
+  post([this] {
+    Result result = take_step(Step::init);
+    if (result.ok() && state_ == State::ready) result = take_step(Step::start);
+    if (!result.ok()) kernel_.reporter.log(Level::error, {}, result.reason);
+    open();
+    return result;
+  });
 }
 
 CommandPtr Agent::inspect() {
@@ -41,20 +58,42 @@ void Agent::stop(StopMode mode) {
 
 void Agent::exit(const Result& outcome) {
   const Lock lock(mutex_);
-  if (outcome_.ok()) outcome_ = outcome;
-  stop_ = std::max(stop_, closing_ ? StopMode::cut : StopMode::now);
+  if (is_crash(outcome.status) && !closing_) {
+    if (!crash_) crash_ = outcome;
+  } else {
+    if (outcome_.ok()) outcome_ = outcome;
+    stop_ = std::max(stop_, closing_ ? StopMode::cut : StopMode::now);
+  }
   wake();
 }
 
 void Agent::abandon() {
-  {
-    const Lock lock(mutex_);
-    takes_mail_ = false;
-  }
+  takes_mail_ = false;
   const Result why{Status::stopped, fmt::format("\"{}\" was stuck when the host stopped", name_)};
   kernel_.timers.cancel_all(*this);
   bury_all(why);
   kernel_.requests.end_all(*this, why);
+}
+
+void Agent::rewire(SpecPtr spec) {
+  kernel_.registry.rewire(*this, *spec);
+  set_spec(std::move(spec));
+}
+
+void Agent::renew(SpecPtr spec) {
+  set_spec(std::move(spec));
+  const Lock lock(mutex_);
+  state_ = State::uninitialized;
+  ended_ = false;
+  takes_mail_ = true;
+  generation_ = 0;
+  warnings_ = 0;
+  opened_ = told_to_stop_ = wants_pause_ = false;
+  stop_ = StopMode::none;
+  outcome_ = {};
+  counters_ = {};
+  illness_.clear();
+  stats_.clear();
 }
 
 void Agent::enter(Step step) {
@@ -63,35 +102,42 @@ void Agent::enter(Step step) {
 }
 
 Result Agent::take_step(Step step) {
-  if (!next_state(state_, step)) {
-    return {Status::wrong_state, fmt::format("cannot {} \"{}\": its state is {}", name_of(step),
-                                             name_, name_of(state_))};
+  if (!next_state(state_, step) || closing_ || ended_) {
+    return {
+        Status::wrong_state,
+        fmt::format("cannot {} \"{}\": {}", name_of(step), name_,
+                    closing_ ? "it is stopping" : "its state is " + std::string(name_of(state_)))};
   }
-  if (closing_)
-    return {Status::wrong_state,
-            fmt::format("cannot {} \"{}\": it is stopping", name_of(step), name_)};
   if (step == Step::pause) refresh_inspection();
   Result result = step == Step::init    ? initialize()
                   : step == Step::start ? instance_->start()
                   : step == Step::pause ? instance_->pause()
                                         : instance_->resume();
   if (result.ok()) {
+    if (step == Step::pause || step == Step::resume) wants_pause_ = step == Step::pause;
     enter(step == Step::init ? Step::initialized : step);
     return result;
   }
-  tear_down({result.status, fmt::format("in {}: {}", name_of(step), result.reason)});
+  const bool is_first = step == Step::init || step == Step::start;
+  fail({result.status, fmt::format("in {}: {}", name_of(step), result.reason)},
+       is_first ? spec()->restart.covers_start : is_crash(result.status));
+  if (is_first && !ended_) return {};  // its restart policy has taken over
   return {result.status,
           fmt::format("\"{}\" failed to {}: {}", name_, name_of(step), result.reason)};
 }
 
 Result Agent::initialize() {
   enter(Step::init);
-  instance_ = std::make_unique<Instance>(*this, spec_->plugin);
-  return instance_->init(spec_->config);
+  recovery_.reset();
+  instance_ = std::make_unique<Instance>(*this, spec());
+  Result result = instance_->init(0);
+  const Lock lock(mutex_);
+  process_id_ = result.ok() ? instance_->process_id() : 0;
+  return result;
 }
 
 void Agent::refresh_inspection() {
-  if (state_ != State::running) return;
+  if (state_ != State::running || refeed_ != Refeed::none) return;
   Result health = instance_->health();
   std::string stats = instance_->stats();
   const Lock lock(mutex_);
@@ -109,33 +155,48 @@ bool Agent::stop_plugin(const Result& outcome) {
   lock.unlock();
   if (is_final) refresh_inspection();
   bool pending = false;
-  const Result stopped =
-      instance_->stop(is_final ? PLUGBAY_STOP_FINAL : PLUGBAY_STOP_FAILURE, pending);
+  const Result stopped = is_final ? instance_->stop(PLUGBAY_STOP_FINAL, pending)
+                                  : instance_->stop(PLUGBAY_STOP_FAILURE);
   lock.lock();
   if (outcome_.ok() && !stopped.ok()) outcome_ = {stopped.status, "in stop: " + stopped.reason};
-  return pending && is_final;
+  return pending;
 }
 
 void Agent::tear_down(const Result& outcome) {
   if (stop_plugin(outcome)) return;
   instance_.reset();
+  if (recovery_) kernel_.alarms.cancel(recovery_->restart);
   kernel_.timers.cancel_all(*this);
   const Result why = why_closed();
   bury_all(why);
   kernel_.requests.end_all(*this, why);
+  for (Agent* child : kernel_.registry.children(*this)) child->stop(StopMode::when_drained);
 
   Lock lock(mutex_);
-  const bool fails = !outcome_.ok() && state_ != State::error;
+  const bool fails = !outcome_.ok() && !ended_;
   const bool is_news = fails && opened_ && !kernel_.stopping;
-  state_ = next_state(state_, fails ? Step::fail : Step::stop).value_or(State::shutdown);
+  // A spawned agent that fails stays listed until its owner lets it go.
+  const bool leaves = !spec_->parent.empty() && (!fails || told_to_stop_);
+  lock.unlock();
+  if (!fails) recovery_.reset();
+  if (leaves) kernel_.registry.remove(*this);
+  if (is_news) kernel_.reporter.log(Level::error, {}, why.reason);
+  if (fails) ++kernel_.failures;
+
+  lock.lock();
+  state_ = fails ? State::error : State::shutdown;
   stop_ = StopMode::none;
-  closing_ = false;
+  crash_.reset();
+  closing_ = restart_due_ = wants_task_ = false;
+  refeed_ = Refeed::none;
+  snapshot_ = Snapshot::none;
+  process_id_ = 0;
   signals_ = {};
   waiting_for_room_ = {};
   task_signals_ = 0;
+  ended_ = true;
   lock.unlock();
-  if (fails) ++kernel_.failures;
-  if (is_news) kernel_.reporter.log(Level::error, {}, why.reason);
+  ++kernel_.endings;
   kernel_.changes.notify();
 }
 
@@ -170,11 +231,13 @@ Report Agent::report() const {
   report.active = tasks_.size();
   report.queued = mailbox_.size() + ticks_.size() + tasks_.size() + (shutdown_ ? 1 : 0);
   report.open_requests = static_cast<std::uint64_t>(open_requests_);
-  report.stats = stats_;
   report.closing = closing_;
+  report.process_id = process_id_;
+  report.stats = stats_;
   const Time since = busy_since_.load(std::memory_order_relaxed);
-  if (since != never && Clock::now() - since > limits::stuck_handler) {
-    report.illness = "one call has run for " + text::duration_text(Clock::now() - since);
+  if (since != never && since == reported_stuck_) {
+    report.illness =
+        "it is stuck: one call has run for " + text::duration_text(Clock::now() - since);
   }
   return report;
 }
@@ -182,7 +245,8 @@ Report Agent::report() const {
 bool Agent::has_work_left() const {
   const Lock lock(mutex_);
   return !mailbox_.empty() || !ticks_.empty() || !tasks_.empty() || !signals_.empty() ||
-         !waiting_for_room_.empty() || shutdown_ || closing_;
+         !waiting_for_room_.empty() || shutdown_ || closing_ || hold_ ||
+         (state_ == State::error && !ended_);
 }
 
 }  // namespace plugbay::kernel

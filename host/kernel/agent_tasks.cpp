@@ -16,48 +16,56 @@ std::vector<Agent::Task>::iterator Agent::find_task(Id task) {
   return std::ranges::find(tasks_, task, [](const Task& each) { return each.message->id(); });
 }
 
-void Agent::run_task(Lock& lock) {
+void Agent::run_task(const Turn& turn, Lock& lock) {
   std::vector<Charge> released;
   // They alternate, so that quick timers cannot starve the mail.
   ticked_last_ = !ticks_.empty() && (!ticked_last_ || !can_take_mail());
   const MessagePtr message = ticked_last_ ? ticks_.pop() : mailbox_.pop();
   mailbox_.admit(released);
-  tasks_.push_back({message});
+  tasks_.push_back({message, turn.now()});
+  counters_.waited += std::max(Duration(turn.wall_time() - message->timestamp), Duration::zero());
   wants_task_ = false;
   signalled_last_ = false;
+  has_run_ = true;
+  const SpecPtr terms = spec_->screen || spec_->timeout > Duration::zero() ? spec_ : nullptr;
   lock.unlock();
   released.clear();
 
   plugbay_origin cause = message->origin;
   const bool cancelled_tick = message->kind == PLUGBAY_TIMER && message->abandoned != Status::ok;
-  Result outcome = cancelled_tick ? Result() : begin_task(*message, cause);
+  Result outcome = cancelled_tick ? Result() : begin_task(terms.get(), *message, cause);
+  bool pending = false;
   if (cancelled_tick || !outcome.ok()) {
     allow_next_task();
   } else {
-    kernel_.recorder.taken(name_, *message);
-    bool pending = false;
-    outcome = instance_->deliver(*message, cause, pending);
-    if (pending) return;
+    outcome = deliver(message, cause, pending);
   }
-  if (!finish_task(message->id(), outcome) && !outcome.ok()) {
-    kernel_.reporter.log(Level::error, name_, outcome.reason);
-  }
+  conclude(*message, message->id(), outcome, pending);
+}
+
+// Acts on how a call of deliver has ended.
+void Agent::conclude(const Message& message, Id task, const Result& outcome, bool pending) {
+  const bool continues_task = message.kind == PLUGBAY_REPLY || message.kind == PLUGBAY_WAKE;
+  if (outcome.ok() && (pending || continues_task)) return;
+  if (finish_task(task, outcome) || outcome.ok()) return;
+  kernel_.reporter.log(Level::error, name_, outcome.reason);
+  kernel_.requests.fail(task, {outcome.status, name_ + ": " + outcome.reason});
 }
 
 // Refuses what is no longer wanted or is not fit for the plugin, and starts the task's clock.
-Result Agent::begin_task(const Message& message, plugbay_origin& cause) {
+Result Agent::begin_task(const Spec* terms, const Message& message, plugbay_origin& cause) {
   if (const Status abandoned = message.abandoned; abandoned != Status::ok) {
     return {abandoned, "its sender had stopped waiting before its turn came"};
   }
   if (cause.deadline != 0 && from_deadline(cause.deadline) <= Clock::now()) {
     return {Status::timed_out, "it timed out before its turn came"};
   }
-  if (spec_->screen && message.kind == PLUGBAY_MAIL) {
-    if (Result refusal = spec_->screen(message); !refusal.ok()) return refusal;
+  if (terms != nullptr && terms->screen && message.kind == PLUGBAY_MAIL) {
+    if (Result refusal = terms->screen(message); !refusal.ok()) return refusal;
   }
   if (message.is_request()) return {};  // the request's own alarm interrupts it
-  if (cause.deadline == 0 && spec_->timeout > Duration::zero()) {
-    cause.deadline = to_deadline(after(spec_->timeout));
+  if (cause.deadline == 0 && terms != nullptr && terms->timeout > Duration::zero()) {
+    cause.deadline = to_deadline(after(terms->timeout));
   }
   if (cause.deadline != 0) {
     const Id task = message.id();
@@ -77,6 +85,10 @@ bool Agent::finish_task(Id task, const Result& outcome) {
   const MessagePtr message = std::move(found->message);
   const Alarm deadline = found->deadline;
   const bool watched = !found->interrupted.ok();
+  // What an interrupt cut short cannot be fed again, so its mark on the state has to be saved.
+  if (watched && spec_->process && !crash_)
+    snapshot_ = std::max(snapshot_, Snapshot::between_tasks);
+  counters_.worked += Clock::now() - found->taken_at;
   tasks_.erase(found);
   ++(outcome.ok() ? counters_.handled : counters_.dead_letters);
   update_load();
@@ -84,7 +96,7 @@ bool Agent::finish_task(Id task, const Result& outcome) {
   lock.unlock();
 
   kernel_.alarms.cancel(deadline);
-  if (message->kind == PLUGBAY_TIMER) message->finished = true;
+  if (message->kind == PLUGBAY_TIMER || message->is_request()) message->finished = true;
   if (outcome.ok()) {
     kernel_.recorder.handled(name_, *message);
   } else {
@@ -95,6 +107,7 @@ bool Agent::finish_task(Id task, const Result& outcome) {
 }
 
 void Agent::bury(const Message& message, const Result& why) {
+  ++kernel_.dead_letters;
   kernel_.recorder.buried(name_, message, why);
   if (message.is_request()) {
     const bool names_agent = why.reason.find('"' + name_ + '"') != std::string::npos;
@@ -135,6 +148,7 @@ void Agent::drop_task(Id task) {
   if (found == tasks_.end()) return;
   const Result why = found->interrupted;
   lock.unlock();
+  if (recovery_) recovery_->tape.forget([task](Id each) { return each == task; });
   instance_->interrupt(task, why.status);
   finish_task(task, why);
 }

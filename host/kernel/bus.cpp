@@ -113,12 +113,13 @@ Result Bus::find_routes(const Agent* sender, const plugbay_outgoing& outgoing,
                         Routes& routes) const {
   const std::string_view to = view(outgoing.to);
   if ((outgoing.flags & PLUGBAY_EMIT) == 0) return add_route(sender, to, routes);
-  const auto wired = sender->spec().outputs.find(to);
-  if (wired == sender->spec().outputs.end() || wired->second.empty()) {
+  routes.wiring = sender->spec();
+  const auto wired = routes.wiring->outputs.find(to);
+  if (wired == routes.wiring->outputs.end() || wired->second.empty()) {
     // The journal still shows what left an unwired port.
     Route& nowhere = routes.emplace_back(Route{Address("(unwired)")});
     nowhere.address.port = to;
-    return check_port(*sender, sender->spec().output_ports, "output", to);
+    return check_port(*sender, routes.wiring->output_ports, "output", to);
   }
   for (const std::string& address : wired->second) {
     if (Result result = add_route(sender, address, routes); !result.ok()) return result;
@@ -133,7 +134,7 @@ Result Bus::add_route(const Agent* sender, std::string_view address, Routes& rou
     if (route.key == nullptr) return kernel_.registry.not_found(route.address.target);
     if (route.address.port.empty()) return {};
     const Agent& receiver = *route.receivers[0];
-    return check_port(receiver, receiver.spec().input_ports, "input", route.address.port);
+    return check_port(receiver, receiver.spec()->input_ports, "input", route.address.port);
   }
   // A subscriber that has finished has left. One that failed, or that the host's own stop took
   // away, gets a dead letter.
@@ -185,7 +186,7 @@ Result Bus::prepare_request(const Requests::Asker& asker, const plugbay_outgoing
                         target.name(), limits::request_depth)};
   }
   Duration timeout(outgoing.timeout);
-  if (timeout == Duration::zero()) timeout = target.spec().timeout;
+  if (timeout == Duration::zero()) timeout = target.spec()->timeout;
   if (timeout == Duration::zero()) timeout = limits::request_timeout;
   origin.deadline = to_deadline(std::min(after(timeout), from_deadline(asker.cause.deadline)));
   const bool awaited = (outgoing.flags & PLUGBAY_AWAITED) != 0;

@@ -31,7 +31,9 @@ class Bus {
     Receivers receivers = {};
     const void* key = nullptr;
   };
-  using Routes = boost::container::small_vector<Route, 1>;
+  struct Routes : boost::container::small_vector<Route, 1> {
+    SpecPtr wiring;  // holds the text of their addresses
+  };
 
   Result find_routes(const Agent* sender, const plugbay_outgoing& outgoing, Routes& routes) const;
   Result add_route(const Agent* sender, std::string_view address, Routes& routes) const;

@@ -7,11 +7,12 @@
 namespace plugbay::kernel {
 
 std::string describe(const Agent& agent) {
-  const Spec& spec = agent.spec();
+  const SpecPtr held = agent.spec();
+  const Spec& spec = *held;
   return to_text(JsonObject{{"id", agent.id().text()},
                             {"name", agent.name()},
-                            {"plugin", view(spec.plugin->name)},
-                            {"version", view(spec.plugin->version)},
+                            {"plugin", spec.build.plugin},
+                            {"version", spec.build.version},
                             {"role", spec.role.empty() ? Json() : Json(spec.role)},
                             {"capabilities", parse_json(spec.capabilities)}});
 }

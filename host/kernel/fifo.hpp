@@ -20,6 +20,12 @@ class Fifo {
     if (items_.full()) items_.set_capacity(std::max<std::size_t>(2, items_.size() * 2));
     items_.push_back(std::move(item));
   }
+  // Makes the first that fits the next to leave. There must be one.
+  template <class Fits>
+  void bring_forward(const Fits& fits) {
+    const auto found = std::find_if(items_.begin(), items_.end(), fits);
+    std::rotate(items_.begin(), found, found + 1);
+  }
   Item pop() {
     Item item = std::move(items_.front());
     items_.pop_front();

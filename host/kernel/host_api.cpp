@@ -19,17 +19,20 @@ enum class From { init, start };
 
 // Runs a body that returns a Result, if the instance is there and may make the call.
 template <class Body>
-plugbay_status with_agent(plugbay_instance self, From allowed, const Body& body) noexcept {
+plugbay_status with_instance(plugbay_instance self, From allowed, const Body& body) noexcept {
   Result result;
   try {
     const Handles::Use use(self);
-    if (use.get() == nullptr) {
+    const auto phase = use.get() == nullptr ? Instance::Phase::stopped : use.get()->phase();
+    if (phase == Instance::Phase::stopped) {
       result = {Status::closed, "this instance has stopped"};
-    } else if (allowed == From::start && !use.get()->started()) {
+    } else if (allowed == From::start && phase != Instance::Phase::started) {
       result = {Status::wrong_state, "init may not send, wait or set timers; do that in start"};
     } else {
-      result = body(use.get()->agent());
+      result = body(*use.get());
     }
+  } catch (const Error& error) {
+    result = {error.status(), error.what()};
   } catch (const std::exception& error) {
     result = {Status::failed, error.what()};
   }
@@ -37,19 +40,65 @@ plugbay_status with_agent(plugbay_instance self, From allowed, const Body& body)
   return to_abi(result.status);
 }
 
-plugbay_origin current_cause(plugbay_instance self) {
+// What this thread is doing for the instance; nothing, if it is one of the plugin's own threads.
+const Instance::Scope& scope_of(plugbay_instance self) {
+  static const Instance::Scope outside;
   const Instance::Scope& scope = Instance::current();
-  const bool own = scope.instance != nullptr && scope.instance->handle() == self;
-  return own ? scope.cause : plugbay_origin{};
+  return scope.instance != nullptr && scope.instance->handle() == self ? scope : outside;
 }
 
-plugbay_outgoing widened(const plugbay_outgoing* given) {
-  if (given == nullptr || given->size < offsetof(plugbay_outgoing, name)) {
-    throw std::invalid_argument("set the size field of plugbay_outgoing to its sizeof");
-  }
-  plugbay_outgoing outgoing{};
-  std::memcpy(&outgoing, given, std::min<std::size_t>(given->size, sizeof outgoing));
-  return outgoing;
+// What a call gives back besides its status.
+struct Yield {
+  plugbay_id value = {};
+  std::string text = {};
+};
+
+// For a call whose effect must not happen twice: while a take is fed again, it is answered from
+// the tape.
+template <class Body>
+plugbay_status taped(plugbay_instance self, HostCall call, From allowed, Yield& yield,
+                     const Body& body) noexcept {
+  return with_instance(self, allowed, [&](Instance& instance) -> Result {
+    const Instance::Scope& scope = scope_of(self);
+    // Once its task has finished, a coroutine is only getting ready for the next.
+    Take* const take = scope.take != nullptr && Id(scope.cause.id) == Id(scope.take->cause.id)
+                           ? scope.take
+                           : nullptr;
+    if (take == nullptr) return body(instance.agent());
+    if (std::optional<HostAnswer> answer = take->recall(call)) {
+      if (answer->status != Status::ok) return {answer->status, std::move(answer->text)};
+      yield = {answer->value, std::move(answer->text)};
+      return {};
+    }
+    Result result = body(instance.agent());
+    take->note({call, result.status, yield.value, result.ok() ? yield.text : result.reason});
+    return result;
+  });
+}
+
+template <class Body>
+plugbay_status taped(plugbay_instance self, HostCall call, From allowed,
+                     const Body& body) noexcept {
+  Yield unused;
+  return taped(self, call, allowed, unused, body);
+}
+
+// For a body that returns text.
+template <class Body>
+plugbay_status taped_text(plugbay_instance self, HostCall call, From allowed, plugbay_output* out,
+                          const Body& body) {
+  Yield yield;
+  const plugbay_status status =
+      taped(self, call, allowed, yield, [&](Agent& agent) { return body(agent, yield.text); });
+  if (status == PLUGBAY_OK && out != nullptr) out->write(out, to_abi(yield.text));
+  return status;
+}
+
+std::uint64_t taped_number(plugbay_instance self, HostCall call, std::uint64_t fresh) {
+  Yield yield{{0, fresh}};
+  if (scope_of(self).take != nullptr)
+    taped(self, call, From::init, yield, [](Agent&) { return Result(); });
+  return yield.value.low;
 }
 
 Result outcome_of(const Agent& agent, plugbay_status status, plugbay_bytes reason) {
@@ -63,19 +112,22 @@ Result found_if(bool found, std::string_view what) {
 }
 
 plugbay_status send(plugbay_instance self, const plugbay_outgoing* message, plugbay_id* id) {
-  return with_agent(self, From::start, [&](Agent& agent) {
+  Yield yield;
+  const plugbay_status status = taped(self, HostCall::send, From::start, yield, [&](Agent& agent) {
     const plugbay_outgoing outgoing = widened(message);
-    const plugbay_origin cause = outgoing.cause != nullptr ? *outgoing.cause : current_cause(self);
+    const plugbay_origin cause = outgoing.cause != nullptr ? *outgoing.cause : scope_of(self).cause;
     Id sent;
     Result result = agent.kernel().bus.send({&agent, cause}, agent.outbox(), outgoing, sent);
-    if (id != nullptr) *id = sent;
+    yield.value = sent;
     return result;
   });
+  if (id != nullptr) *id = yield.value;
+  return status;
 }
 
 plugbay_status reply(plugbay_instance self, const plugbay_origin* to,
                      const plugbay_outgoing* answer) {
-  return with_agent(self, From::start, [&](Agent& agent) {
+  return taped(self, HostCall::reply, From::start, [&](Agent& agent) {
     if (to == nullptr) return Result{Status::invalid, "a reply needs the origin of a message"};
     return agent.kernel().bus.reply(agent, *to, widened(answer));
   });
@@ -83,47 +135,50 @@ plugbay_status reply(plugbay_instance self, const plugbay_origin* to,
 
 plugbay_status finish(plugbay_instance self, plugbay_id task, plugbay_status outcome,
                       plugbay_bytes reason) {
-  return with_agent(self, From::start, [&](Agent& agent) {
-    if (Id(current_cause(self).id) == Id(task)) Instance::current().cause = {};
+  const plugbay_status status = taped(self, HostCall::finish, From::start, [&](Agent& agent) {
     return found_if(agent.finish_task(task, outcome_of(agent, outcome, reason)), "task");
   });
+  if (Id(task) && Id(scope_of(self).cause.id) == Id(task)) Instance::current().cause = {};
+  return status;
 }
 
 plugbay_status receive(plugbay_instance self) {
-  return with_agent(self, From::start, [](Agent& agent) {
-    if (!agent.pulls()) {
+  return with_instance(self, From::start, [](const Instance& instance) {
+    if (!instance.spec().pulls())
       return Result{Status::invalid, "receive is for an agent that has run() and no on_message"};
-    }
-    agent.allow_next_task();
+    instance.agent().allow_next_task();
     return Result();
   });
 }
 
 plugbay_status read_part(plugbay_instance self, plugbay_id request) {
-  return with_agent(self, From::start, [&](Agent& agent) {
+  return taped(self, HostCall::read_part, From::start, [&](Agent& agent) {
     return found_if(agent.kernel().requests.read_part(&agent, request), "request");
   });
 }
 
 plugbay_status wait(plugbay_instance self, std::int32_t what, std::int64_t delay, plugbay_id* id) {
-  return with_agent(self, From::start, [&](Agent& agent) {
-    const Id wait = new_id();
-    if (id != nullptr) *id = wait;
+  Yield yield;
+  const plugbay_status status = taped(self, HostCall::wait, From::start, yield, [&](Agent& agent) {
+    const Id wait = yield.value = new_id();
+    const plugbay_origin& cause = scope_of(self).cause;
     if (what == PLUGBAY_WAIT_TURN) {
-      agent.signal(make_wake(wait), current_cause(self));
+      agent.signal(make_wake(wait), cause);
     } else if (what == PLUGBAY_WAIT_ROOM) {
-      agent.signal_when_room(make_wake(wait), current_cause(self));
+      agent.signal_when_room(make_wake(wait), cause);
     } else if (what == PLUGBAY_WAIT_TIME) {
-      agent.kernel().timers.sleep(agent, wait, Duration(delay), current_cause(self));
+      agent.kernel().timers.sleep(agent, wait, Duration(delay), cause);
     } else {
       return Result{Status::unsupported, fmt::format("{} is not a kind of wait", what)};
     }
     return Result();
   });
+  if (id != nullptr) *id = yield.value;
+  return status;
 }
 
 plugbay_status cancel(plugbay_instance self, plugbay_id id) {
-  return with_agent(self, From::start, [&](Agent& agent) {
+  return taped(self, HostCall::cancel, From::start, [&](Agent& agent) {
     const Result why{Status::cancelled, fmt::format("\"{}\" cancelled the request", agent.name())};
     Kernel& kernel = agent.kernel();
     return found_if(
@@ -134,26 +189,30 @@ plugbay_status cancel(plugbay_instance self, plugbay_id id) {
 
 plugbay_status set_timer(plugbay_instance self, plugbay_bytes name, std::int64_t delay,
                          std::int64_t period) {
-  return with_agent(self, From::start, [&](Agent& agent) {
+  return taped(self, HostCall::set_timer, From::start, [&](Agent& agent) {
     if (name.size == 0 || name.size > limits::name_bytes) {
       return Result{Status::invalid,
                     fmt::format("a timer's name has 1 to {} bytes", limits::name_bytes)};
     }
     if (period < 0) return Result{Status::invalid, "a timer's period is negative"};
-    agent.kernel().timers.set(agent, view(name), Duration(delay), Duration(period));
+    // Or each reload would put off the timers that start sets.
+    const Instance::Scope& scope = scope_of(self);
+    const bool starts_again =
+        scope.instance != nullptr && scope.instance->succeeds_another() && scope.message == nullptr;
+    agent.kernel().timers.set(agent, view(name), Duration(delay), Duration(period), starts_again);
     return Result();
   });
 }
 
 plugbay_status cancel_timer(plugbay_instance self, plugbay_bytes name) {
-  return with_agent(self, From::start, [&](Agent& agent) {
+  return taped(self, HostCall::cancel_timer, From::start, [&](Agent& agent) {
     agent.kernel().timers.cancel(agent, view(name));
     return Result();
   });
 }
 
 plugbay_status subscribe(plugbay_instance self, plugbay_bytes topic) {
-  return with_agent(self, From::init, [&](Agent& agent) {
+  return taped(self, HostCall::subscribe, From::init, [&](Agent& agent) {
     if (const std::string problem = topic_problem(view(topic)); !problem.empty()) {
       return Result{Status::invalid, text::quoted(view(topic)) + " is not a topic: " + problem};
     }
@@ -163,54 +222,93 @@ plugbay_status subscribe(plugbay_instance self, plugbay_bytes topic) {
 }
 
 plugbay_status unsubscribe(plugbay_instance self, plugbay_bytes topic) {
-  return with_agent(self, From::init, [&](Agent& agent) {
+  return taped(self, HostCall::unsubscribe, From::init, [&](Agent& agent) {
     agent.kernel().registry.unsubscribe(agent, view(topic));
     return Result();
   });
 }
 
 plugbay_status find(plugbay_instance self, plugbay_bytes address, plugbay_output* names) {
-  return with_agent(self, From::init, [&](Agent& agent) {
+  return taped_text(self, HostCall::find, From::init, names, [&](Agent& agent, std::string& lines) {
     for (const Agent* member : agent.kernel().registry.members(view(address))) {
-      if (member->takes_mail()) names->write(names, to_abi(member->name() + '\n'));
+      if (member->takes_mail()) lines += member->name() + '\n';
     }
     return Result();
   });
 }
 
 plugbay_status describe_named(plugbay_instance self, plugbay_bytes name, plugbay_output* json) {
-  return with_agent(self, From::init, [&](Agent& agent) {
-    const std::vector<Agent*> members = agent.kernel().registry.members(view(name));
-    if (members.empty()) return agent.kernel().registry.not_found(view(name));
-    json->write(json, to_abi(describe(*members.front())));
+  return taped_text(
+      self, HostCall::describe, From::init, json, [&](Agent& agent, std::string& text) {
+        const std::vector<Agent*> members = agent.kernel().registry.members(view(name));
+        if (members.empty()) return agent.kernel().registry.not_found(view(name));
+        text = describe(*members.front());
+        return Result();
+      });
+}
+
+plugbay_status exit_agent(plugbay_instance self, plugbay_status outcome, plugbay_bytes reason) {
+  return with_instance(self, From::start, [&](const Instance& instance) {
+    if (!instance.is_leaving())
+      instance.agent().exit(outcome_of(instance.agent(), outcome, reason));
     return Result();
   });
 }
 
-plugbay_status exit_agent(plugbay_instance self, plugbay_status outcome, plugbay_bytes reason) {
-  return with_agent(self, From::start, [&](Agent& agent) {
-    agent.exit(outcome_of(agent, outcome, reason));
-    return Result();
+plugbay_status spawn(plugbay_instance self, plugbay_bytes entry, plugbay_output* name) {
+  return taped_text(self, HostCall::spawn, From::start, name,
+                    [&](Agent& agent, std::string& child) {
+                      try {
+                        child = agent.kernel().spawn(agent, view(entry));
+                      } catch (const Error& error) {
+                        return Result{error.status(), error.what()};
+                      }
+                      return Result();
+                    });
+}
+
+plugbay_status dismiss(plugbay_instance self, plugbay_bytes name) {
+  return taped(self, HostCall::dismiss, From::start, [&](Agent& agent) {
+    std::vector<Agent*> children = agent.kernel().registry.members(view(name));
+    std::erase_if(children,
+                  [&](const Agent* each) { return each->spec()->parent != agent.name(); });
+    for (Agent* child : children) child->stop(StopMode::when_drained);
+    if (!children.empty()) return Result();
+    return Result{Status::not_found,
+                  fmt::format("\"{}\" has no child {}", agent.name(), text::quoted(view(name)))};
   });
 }
 
 plugbay_status interrupted(plugbay_instance self, plugbay_id task) {
-  const plugbay_status status = with_agent(self, From::init, [&](Agent& agent) {
-    return agent.interruption(Id(task) ? task : current_cause(self).id);
+  const plugbay_status status = with_instance(self, From::init, [&](const Instance& instance) {
+    if (instance.is_leaving()) return Result{Status::stopped, "this instance is being replaced"};
+    return instance.agent().interruption(Id(task) ? task : scope_of(self).cause.id);
   });
   return status == PLUGBAY_CLOSED ? PLUGBAY_STOPPED : status;
 }
 
 void log_line(plugbay_instance self, std::int32_t level, plugbay_bytes text) {
-  with_agent(self, From::init, [&](Agent& agent) {
+  const Take* const take = scope_of(self).take;
+  if (take != nullptr && take->complete) return;
+  with_instance(self, From::init, [&](const Instance& instance) {
     const auto known =
         static_cast<Level>(std::clamp<std::int32_t>(level, PLUGBAY_DEBUG, PLUGBAY_ERROR));
-    agent.kernel().reporter.log(known, agent.name(), view(text));
+    instance.agent().kernel().reporter.log(known, instance.agent().name(), view(text));
     return Result();
   });
 }
 
 }  // namespace
+
+plugbay_outgoing widened(const plugbay_outgoing* given) {
+  if (given != nullptr && given->size >= sizeof(plugbay_outgoing)) return *given;
+  if (given == nullptr || given->size < offsetof(plugbay_outgoing, name)) {
+    throw Error(Status::invalid, "set the size field of plugbay_outgoing to its sizeof");
+  }
+  plugbay_outgoing outgoing{};
+  std::memcpy(&outgoing, given, given->size);
+  return outgoing;
+}
 
 const plugbay_host& host_api() {
   static constexpr plugbay_host table{
@@ -230,10 +328,17 @@ const plugbay_host& host_api() {
       .find = find,
       .describe = describe_named,
       .exit = exit_agent,
+      .spawn = spawn,
+      .dismiss = dismiss,
       .interrupted = interrupted,
       .log = log_line,
-      .now = [](plugbay_instance) { return wall_time(); },
-      .random = [](plugbay_instance) { return random_bits(); },
+      .now =
+          [](plugbay_instance self) {
+            return static_cast<std::int64_t>(
+                taped_number(self, HostCall::now, static_cast<std::uint64_t>(wall_time())));
+          },
+      .random =
+          [](plugbay_instance self) { return taped_number(self, HostCall::random, random_bits()); },
       .retain =
           [](const plugbay_message* message) {
             intrusive_ptr_add_ref(static_cast<const Message*>(message));

@@ -13,20 +13,25 @@ Instance::Scope& Instance::current() {
   return scope;
 }
 
-Instance::Instance(Agent& agent, std::shared_ptr<const plugbay_plugin> plugin)
-    : agent_(agent), plugin_(std::move(plugin)), handle_(Handles::all().open(*this)) {}
+Instance::Instance(Agent& agent, SpecPtr spec)
+    : agent_(agent), spec_(std::move(spec)), handle_(Handles::all().open(*this)) {}
 
 Instance::~Instance() {
   Handles::all().close(handle_);
-  if (initialized_) plugin_->destroy(object_);
+  handle_ = 0;  // the scope below serves only to name it if it crashes
+  if (!initialized_) return;
+  call({this, "destroy"}, nullptr, [this](plugbay_output*) {
+    plugin_->destroy(object_);
+    return PLUGBAY_OK;
+  });
 }
 
 template <class Call>
-Result Instance::call(const plugbay_origin& cause, std::string* output, const Call& call) {
+Result Instance::call(Scope scope, std::string* output, const Call& call) {
   detail::TextOutput out;
-  const Scope outer = std::exchange(current(), {this, cause});
+  std::swap(current(), scope);
   const plugbay_status status = call(&out);
-  current() = outer;
+  current() = scope;
   if (status == PLUGBAY_OK) {
     if (output != nullptr) *output = std::move(out.text);
     return {};
@@ -36,52 +41,93 @@ Result Instance::call(const plugbay_origin& cause, std::string* output, const Ca
           out.text.empty() ? "it gave no reason" : agent_.kernel().reporter.reason(out.text)};
 }
 
-Result Instance::call_hook(plugbay_status (*hook)(void*, plugbay_output*), std::string* output) {
+Result Instance::call_hook(const char* name, plugbay_status (*hook)(void*, plugbay_output*),
+                           std::string* output) {
   if (hook == nullptr) return {};
-  return call({}, output, [&](plugbay_output* out) { return hook(object_, out); });
+  return call({this, name}, output, [&](plugbay_output* out) { return hook(object_, out); });
 }
 
-Result Instance::init(std::string_view config) {
-  const std::string terminated(config);
+int Instance::process_id() const {
+  if (!spec_->process) return 0;
+  return static_cast<const ProcessExtension*>(plugin_->extension(to_abi(ProcessExtension::name), 1))
+      ->process_id(object_);
+}
+
+Result Instance::init(std::uint32_t generation) {
+  generation_ = generation;
+  Result result = call({this, "load"}, nullptr, [this](plugbay_output* out) {
+    return detail::guard(out, [this] {
+      plugin_ = spec_->build.open();
+      return PLUGBAY_OK;
+    });
+  });
+  if (!result.ok()) return result;
   plugbay_setup setup{};
   setup.size = sizeof setup;
+  setup.generation = generation;
   setup.host = &host_api();
   setup.plugin = plugin_.get();
   setup.self = handle_;
   setup.name = to_abi(agent_.name());
-  setup.config = to_abi(terminated);
-  Result result =
-      call({}, nullptr, [&](plugbay_output* out) { return plugin_->init(&setup, &object_, out); });
+  setup.config = to_abi(spec_->config);
+  result = call({this, "init"}, nullptr,
+                [&](plugbay_output* out) { return plugin_->init(&setup, &object_, out); });
   initialized_ = result.ok();
   return result;
 }
 
+Result Instance::save(std::optional<SavedState>& state) {
+  if (plugin_->save == nullptr) return {};
+  SavedState saved{plugin_->state_version, {}};
+  Result result = call_hook("save", plugin_->save, &saved.bytes);
+  if (result.ok()) state = std::move(saved);
+  return result;
+}
+
+Result Instance::restore(const std::optional<SavedState>& state) {
+  if (!state) return {};
+  if (plugin_->restore == nullptr)
+    return {Status::unsupported, "it has no restore, so the saved state would be lost"};
+  return call({this, "restore"}, nullptr, [&](plugbay_output* out) {
+    return plugin_->restore(object_, state->version, to_abi(state->bytes), out);
+  });
+}
+
 Result Instance::start() {
-  started_ = true;
-  Result result = call_hook(plugin_->start);
-  started_ = result.ok();
+  phase_ = Phase::started;
+  Result result = call_hook("start", plugin_->start);
+  if (!result.ok()) phase_ = Phase::stopped;
   return result;
 }
 
 Result Instance::pause() {
-  return call_hook(plugin_->pause);
+  return call_hook("pause", plugin_->pause);
 }
 
 Result Instance::resume() {
-  return call_hook(plugin_->resume);
+  return call_hook("resume", plugin_->resume);
 }
 
 Result Instance::stop(std::int32_t reason, bool& pending) {
-  if (!started_ || plugin_->stop == nullptr) return {};
-  return call({}, nullptr, [&](plugbay_output* out) {
+  if (phase_ != Phase::started || plugin_->stop == nullptr) return {};
+  return call({this, "stop"}, nullptr, [&](plugbay_output* out) {
     const plugbay_status status = plugin_->stop(object_, reason, out);
     pending = status == PLUGBAY_PENDING;
     return pending ? PLUGBAY_OK : status;
   });
 }
 
-Result Instance::deliver(const Message& message, const plugbay_origin& cause, bool& pending) {
-  return call(cause, nullptr, [&](plugbay_output* out) {
+Result Instance::stop(std::int32_t reason) {
+  bool pending = false;
+  leaving_ = true;
+  Result result = stop(reason, pending);
+  phase_ = Phase::stopped;
+  return result;
+}
+
+Result Instance::deliver(const Message& message, const plugbay_origin& cause, Take* take,
+                         bool& pending) {
+  return call({this, "deliver", cause, &message, take}, nullptr, [&](plugbay_output* out) {
     const plugbay_status status = plugin_->deliver(object_, &message, out);
     pending = status == PLUGBAY_PENDING;
     return pending ? PLUGBAY_OK : status;
@@ -90,19 +136,19 @@ Result Instance::deliver(const Message& message, const plugbay_origin& cause, bo
 
 void Instance::interrupt(Id task, Status reason) {
   if (plugin_->interrupt == nullptr) return;
-  call({}, nullptr, [&](plugbay_output*) {
+  call({this, "interrupt"}, nullptr, [&](plugbay_output*) {
     plugin_->interrupt(object_, task, to_abi(reason));
     return PLUGBAY_OK;
   });
 }
 
 Result Instance::health() {
-  return call_hook(plugin_->health);
+  return call_hook("health", plugin_->health);
 }
 
 std::string Instance::stats() {
   std::string json;
-  call_hook(plugin_->stats, &json);
+  call_hook("stats", plugin_->stats, &json);
   return json;
 }
 

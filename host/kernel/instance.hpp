@@ -3,58 +3,83 @@
 #include <atomic>
 #include <memory>
 #include <string>
-#include <string_view>
 
-#include "kernel/message.hpp"
-#include "kernel/result.hpp"
+#include "kernel/spec.hpp"
+#include "kernel/tape.hpp"
 
 namespace plugbay::kernel {
 
 class Agent;
 
-// One live object inside a plugin, and the only place that calls into it. The agent's strand keeps
-// the calls from overlapping.
+// What the descriptor of a plugin in a child process offers as an extension.
+struct ProcessExtension {
+  static constexpr std::string_view name = "plugbay.process";
+  int (*process_id)(void* instance);
+};
+
+// One live object inside a plugin, and the only place that calls into it. Its owner keeps the calls
+// from overlapping.
 class Instance {
  public:
-  Instance(Agent& agent, std::shared_ptr<const plugbay_plugin> plugin);
+  enum class Phase { initializing, started, stopped };
+
+  Instance(Agent& agent, SpecPtr spec);
   ~Instance();
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
 
   Agent& agent() const { return agent_; }
+  // As it was when this was made.
+  const Spec& spec() const { return *spec_; }
   plugbay_instance handle() const { return handle_; }
-  bool started() const { return started_; }
+  Phase phase() const { return phase_; }
+  // It is being replaced or has failed, so it no longer speaks for its agent.
+  bool is_leaving() const { return leaving_; }
+  bool succeeds_another() const { return generation_ > 0; }
+  // Zero inside the host.
+  int process_id() const;
 
-  Result init(std::string_view config);
+  Result init(std::uint32_t generation);
+  // Both do nothing for a plugin that keeps no state.
+  Result save(std::optional<SavedState>& state);
+  Result restore(const std::optional<SavedState>& state);
   Result start();
   Result pause();
   Result resume();
-  // Both set `pending` if the work goes on after the call. Stop does nothing unless start
-  // succeeded.
+  // Both set `pending` if the work goes on after the call. Stop does nothing unless it has started.
   Result stop(std::int32_t reason, bool& pending);
-  Result deliver(const Message& message, const plugbay_origin& cause, bool& pending);
+  Result deliver(const Message& message, const plugbay_origin& cause, Take* take, bool& pending);
+  // For a reload or a failure, where nothing is waited for.
+  Result stop(std::int32_t reason);
   void interrupt(Id task, Status reason);
   Result health();
   std::string stats();
 
-  // The instance whose code this thread is running, and the task it is working on.
+  // What this thread is running.
   struct Scope {
     Instance* instance = nullptr;
+    const char* call = "";
     plugbay_origin cause = {};
+    const Message* message = nullptr;
+    Take* take = nullptr;
   };
   static Scope& current();
 
  private:
   template <class Call>
-  Result call(const plugbay_origin& cause, std::string* output, const Call& call);
-  Result call_hook(plugbay_status (*hook)(void*, plugbay_output*), std::string* output = nullptr);
+  Result call(Scope scope, std::string* output, const Call& call);
+  Result call_hook(const char* name, plugbay_status (*hook)(void*, plugbay_output*),
+                   std::string* output = nullptr);
 
   Agent& agent_;
+  SpecPtr spec_;
   std::shared_ptr<const plugbay_plugin> plugin_;
   plugbay_instance handle_;
   void* object_ = nullptr;
+  std::uint32_t generation_ = 0;
   bool initialized_ = false;
-  std::atomic<bool> started_ = false;
+  std::atomic<bool> leaving_ = false;
+  std::atomic<Phase> phase_ = Phase::initializing;
 };
 
 }  // namespace plugbay::kernel

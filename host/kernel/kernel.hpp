@@ -30,6 +30,10 @@ struct Kernel {
   Reporter& reporter;
   std::atomic<bool> stopping = false;
   std::atomic<std::size_t> failures = 0;
+  std::atomic<std::size_t> endings = 0;
+  std::atomic<std::uint64_t> dead_letters = 0;
+  // Makes a child from a manifest entry and returns its name, or throws. The runtime sets it.
+  std::function<std::string(Agent& parent, std::string_view entry)> spawn;
   // While anyone waits for idleness, `changes` also tells when the lanes fall quiet.
   std::atomic<int> idle_watchers = 0;
   Changes changes;

@@ -30,6 +30,7 @@ constexpr auto transitions = std::to_array<Transition>({
     {State::paused, Step::resume, State::running},
     {State::paused, Step::fail, State::error},
     {State::paused, Step::stop, State::shutdown},
+    {State::error, Step::init, State::initializing},
     {State::error, Step::stop, State::shutdown},
 });
 
@@ -38,10 +39,6 @@ constexpr std::optional<State> next_state(State from, Step step) {
     if (transition.from == from && transition.step == step) return transition.to;
   }
   return std::nullopt;
-}
-
-constexpr bool has_ended(State state) {
-  return state == State::error || state == State::shutdown;
 }
 
 constexpr std::string_view name_of(State state) {

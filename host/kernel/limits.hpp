@@ -20,6 +20,6 @@ constexpr unsigned passed_over = 64;
 
 constexpr unsigned request_depth = 32;
 constexpr std::chrono::minutes request_timeout{10};
-constexpr std::chrono::seconds stuck_handler{10};
+constexpr std::chrono::seconds stuck_handler{5};
 
 }  // namespace plugbay::kernel::limits

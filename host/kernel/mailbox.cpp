@@ -2,6 +2,15 @@
 
 namespace plugbay::kernel {
 
+std::size_t Mailbox::requests() const {
+  std::size_t count = 0;
+  for (const Fifo<MessagePtr>& queue : queues_) {
+    for (const MessagePtr& message : queue)
+      count += message->is_request() && message->abandoned == Status::ok ? 1 : 0;
+  }
+  return count;
+}
+
 void Mailbox::push(MessagePtr message) {
   ++size_;
   bytes_ += message->weight();

@@ -20,6 +20,10 @@ class Mailbox {
   std::size_t size() const { return size_; }
   bool full() const { return !charges_.empty() || !has_room(); }
 
+  // Those that are still waited for. It looks at every message.
+  std::size_t requests() const;
+  void set_limits(MailboxLimits limits) { limits_ = limits; }
+
   void push(MessagePtr message);
   // For mail beyond the bound: the charge lasts until there is room for it.
   void push(MessagePtr message, Charge charge);

@@ -32,7 +32,7 @@ class Message : public plugbay_message {
 
   // Set when a request ends in an error or a timer is cancelled, so that no work starts on it.
   mutable std::atomic<Status> abandoned = Status::ok;
-  // Set once a tick has been dealt with, so that its timer may send the next.
+  // Set once the task of a request or a tick has ended. Its timer may then send the next tick.
   mutable std::atomic<bool> finished = false;
   // Belongs to the recorder: where it keeps this message.
   mutable std::uint64_t record_place = 0;

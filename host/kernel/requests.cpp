@@ -27,12 +27,13 @@ Result Requests::check_cycle(const Asker& asker, const Agent& target) const {
         request != open_.end() && (request->second.message->origin.flags & PLUGBAY_AWAITED) != 0;
     return awaited ? &request->second.asker : nullptr;
   };
+  const SpecPtr spec = target.spec();
   std::size_t waiting = 0;
   for (const Asker* link = &asker; link != nullptr; link = asker_of(*link)) {
     // Outside a task, only an agent that pulls its mail is held up by waiting.
-    if (link->agent == &target && (Id(link->cause.id) || target.pulls())) ++waiting;
+    if (link->agent == &target && (Id(link->cause.id) || spec->pulls())) ++waiting;
   }
-  if (waiting < target.task_limit()) return {};
+  if (waiting < (spec->pulls() ? 1 : spec->max_concurrent_tasks)) return {};
   std::string path = target.name();
   for (const Asker* link = &asker; link != nullptr && link->agent != nullptr;
        link = asker_of(*link)) {
@@ -233,6 +234,18 @@ std::vector<Agent*> Requests::awaited_by(const Agent& asker) const {
   for (const Id id : made_by(asker, nullptr)) {
     const Request& request = open_.at(id);
     if ((request.message->origin.flags & PLUGBAY_AWAITED) != 0) targets.push_back(request.target);
+  }
+  return targets;
+}
+
+std::vector<std::pair<Agent*, bool>> Requests::made_for_tasks_by(const Agent& asker) const {
+  std::vector<std::pair<Agent*, bool>> targets;
+  const std::lock_guard lock(mutex_);
+  for (const Id id : made_by(asker, nullptr)) {
+    const Request& request = open_.at(id);
+    if (Id(request.asker.cause.id))
+      targets.emplace_back(request.target,
+                           !request.message->finished && !request.target->has_task(id));
   }
   return targets;
 }

@@ -44,6 +44,8 @@ class Requests {
   std::size_t size() const;
   // Whose replies the agent's tasks cannot finish without.
   std::vector<Agent*> awaited_by(const Agent& asker) const;
+  // The receiver of each request that its tasks have made, and whether it has yet to take it.
+  std::vector<std::pair<Agent*, bool>> made_for_tasks_by(const Agent& asker) const;
 
  private:
   struct Part {

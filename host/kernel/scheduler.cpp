@@ -25,7 +25,11 @@ thread_local Lane* current_lane = nullptr;
 
 class Lane {
  public:
-  explicit Lane(Scheduler& pool) : pool_(pool), thread_([this] { context_.run(); }) {}
+  explicit Lane(Scheduler& pool)
+      : pool_(pool), thread_([this] {
+          pool_.prepare_thread();
+          context_.run();
+        }) {}
   ~Lane() {
     busy_.reset();
     thread_.join();
@@ -48,8 +52,9 @@ class Lane {
     return queue_.empty() ? nullptr : queue_.pop();
   }
 
-  // For the watchdog. All but `turns` are under the pool's lock.
+  // For the watchdog. Those that are not atomic are under the pool's lock.
   std::atomic<std::uint64_t> turns = 0;
+  std::atomic<Runnable*> running = nullptr;
   std::uint64_t seen_turns = 0;
   Time seen_at;
   bool active = false;
@@ -57,9 +62,10 @@ class Lane {
  private:
   void work() {
     current_lane = this;
-    Turn turn;
+    Turn turn(pool_);
     while (Runnable* runnable = next(turn)) {
       turn.calls_ = 0;
+      running.store(runnable, std::memory_order_release);
       if (runnable->run(turn)) push(*runnable);
       turns.store(turns.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
     }
@@ -166,7 +172,8 @@ Runnable* Scheduler::take_shared_or_rest(Lane& lane) {
 
 // Takes the queue from behind a long turn, and adds a spare lane for each one that is stuck.
 void Scheduler::watch() {
-  const std::lock_guard lock(mutex_);
+  std::vector<std::pair<Runnable*, Duration>> stuck;
+  std::unique_lock lock(mutex_);
   const Time now = Clock::now();
   stuck_ = 0;
   for (const auto& lane : lanes_) {
@@ -174,7 +181,10 @@ void Scheduler::watch() {
     const std::uint64_t turns = lane->turns.load(std::memory_order_relaxed);
     if (std::exchange(lane->seen_turns, turns) != turns) lane->seen_at = now;
     if (now - lane->seen_at < watch_period) continue;
-    if (now - lane->seen_at >= stuck_after) ++stuck_;
+    if (now - lane->seen_at >= stuck_after) {
+      ++stuck_;
+      stuck.emplace_back(lane->running.load(std::memory_order_acquire), now - lane->seen_at);
+    }
     while (Runnable* stranded = lane->pop()) shared_.push(stranded);
   }
   has_shared_ = !shared_.empty();
@@ -185,6 +195,10 @@ void Scheduler::watch() {
   watching_ = active > 0;
   if (watching_) {
     alarms_.at(now + (active == stuck_ ? slow_watch_period : watch_period), [this] { watch(); });
+  }
+  lock.unlock();
+  for (const auto& [runnable, so_far] : stuck) {
+    if (runnable != nullptr) runnable->check_stuck(so_far);
   }
 }
 

@@ -13,10 +13,16 @@
 
 namespace plugbay::kernel {
 
+class Scheduler;
+
 // What a turn may spend before others get the lane.
 class Turn {
  public:
+  explicit Turn(const Scheduler& pool) : pool_(pool) {}
+
+  const Scheduler& pool() const { return pool_; }
   Time now() const { return now_; }
+  std::int64_t wall_time() const { return wall_offset_ + to_deadline(now_); }
   // Counts one finished call into a plugin. False once the turn is over.
   bool spend() {
     now_ = Clock::now();
@@ -28,6 +34,8 @@ class Turn {
   friend class Lane;
   static constexpr unsigned max_calls = 64;
 
+  const Scheduler& pool_;
+  std::int64_t wall_offset_ = kernel::wall_time() - to_deadline(Clock::now());
   Time now_;
   Time slice_end_;
   unsigned calls_ = 0;
@@ -39,6 +47,8 @@ class Runnable {
   virtual ~Runnable() = default;
   // Returns true to be queued for another turn.
   virtual bool run(Turn& turn) = 0;
+  // Called again and again, from another thread, during a very long turn.
+  virtual void check_stuck(Duration so_far) = 0;
 };
 
 class Lane;
@@ -61,6 +71,9 @@ class Scheduler {
 
   // Nothing while a lane is at work. Otherwise a number that changes whenever one has been.
   std::optional<std::uint64_t> quiet_epoch() const;
+
+  // Run first on each new lane's thread. Set it before anything is scheduled.
+  std::function<void()> prepare_thread = [] {};
 
   // Waits for the turns under way, and starts no more.
   void stop();

@@ -28,28 +28,69 @@ struct MailboxLimits {
   bool operator==(const MailboxLimits&) const = default;
 };
 
+struct RestartPolicy {
+  std::size_t max = 5;
+  Duration within = std::chrono::seconds(60);
+  // Whether it also applies to the first init and start, which otherwise fail the host's start.
+  bool covers_start = false;
+
+  bool operator==(const RestartPolicy&) const = default;
+};
+
+// What a child process may use. Zero is no limit on memory, and the default on a call.
+struct ProcessLimits {
+  std::uint64_t memory = 0;
+  Duration call = Duration::zero();
+
+  bool operator==(const ProcessLimits&) const = default;
+};
+
+// Which code it runs.
+struct Build {
+  std::string plugin;
+  std::string version;
+  std::string id;  // from the library's bytes
+  std::string file;
+  std::uint32_t flags = 0;
+  bool saves = false;
+  bool has_effects = false;
+  const void* identity = nullptr;  // the same for every agent that shares this opened library
+  // Gives the descriptor to call, which keeps its library open. Throws if it cannot.
+  std::function<std::shared_ptr<const plugbay_plugin>()> open;
+};
+
 // Each output port, and the addresses it leads to.
 using Outputs = std::map<std::string, std::vector<std::string>, std::less<>>;
 
 // Shared by all replicas of one agent.
 struct Spec {
   std::string name;
+  std::string parent;  // the instance that spawned it, if one did
   Kind kind = Kind::agent;
-  std::shared_ptr<const plugbay_plugin> plugin;  // keeps its library open
+  Build build;
+  std::optional<ProcessLimits> process;  // set if it runs in a child process
   std::string config = "{}";
+  std::string masked_config = "{}";
   std::string role;
   std::vector<std::string> tags;
   std::string capabilities = "{}";  // JSON, for describe
   std::vector<std::string> subscribe;
   Outputs outputs;
+  std::vector<std::string> uses;
   // Set if the plugin declares its ports; then no others exist.
   std::optional<std::vector<std::string>> input_ports;
   std::optional<std::vector<std::string>> output_ports;
   MailboxLimits mailbox;
   std::size_t max_concurrent_tasks = 1;
   Duration timeout = Duration::zero();
+  RestartPolicy restart;
   // If set, mail that it refuses never reaches the plugin.
   std::function<Result(const plugbay_message&)> screen;
+
+  bool pulls() const { return (build.flags & PLUGBAY_PULLS) != 0; }
+  bool blocks() const { return (build.flags & PLUGBAY_BLOCKS) != 0; }
 };
+
+using SpecPtr = std::shared_ptr<const Spec>;
 
 }  // namespace plugbay::kernel

@@ -4,11 +4,13 @@
 
 namespace plugbay::kernel {
 
-void Timers::set(Agent& agent, std::string_view name, Duration delay, Duration period) {
+void Timers::set(Agent& agent, std::string_view name, Duration delay, Duration period,
+                 bool keep_armed) {
   const std::lock_guard lock(mutex_);
   Owned& owned = owners_[&agent];
   sweep(owned);
   auto& [key, timer] = *owned.timers.try_emplace(std::string(name)).first;
+  if (keep_armed && timer.alarm.serial != 0 && timer.period == period) return;
   disarm(timer);
   timer.period = period;
   arm(agent, key, timer, after(delay));
@@ -65,7 +67,9 @@ void Timers::cancel(Agent& agent, std::string_view name) {
 void Timers::sleep(Agent& agent, Id wait, Duration delay, const plugbay_origin& cause) {
   const std::lock_guard lock(mutex_);
   ++pending_;
-  owners_[&agent].sleeps[wait] = kernel_.alarms.at(after(delay), [this, &agent, wait, cause] {
+  Sleep& sleep = owners_[&agent].sleeps[wait];
+  sleep.task = cause.id;
+  sleep.alarm = kernel_.alarms.at(after(delay), [this, &agent, wait, cause] {
     const std::lock_guard held(mutex_);
     const auto owned = owners_.find(&agent);
     if (owned == owners_.end() || owned->second.sleeps.erase(wait) == 0) return;
@@ -78,9 +82,18 @@ bool Timers::cancel_sleep(Agent& agent, Id wait) {
   const std::lock_guard lock(mutex_);
   const auto sleep = owners_[&agent].sleeps.extract(wait);
   if (!sleep) return false;
-  kernel_.alarms.cancel(sleep.mapped());
+  kernel_.alarms.cancel(sleep.mapped().alarm);
   --pending_;
   return true;
+}
+
+void Timers::cancel_sleeps(Agent& agent, const std::function<bool(Id)>& unwanted) {
+  const std::lock_guard lock(mutex_);
+  pending_ -= std::erase_if(owners_[&agent].sleeps, [&](const auto& entry) {
+    const bool goes = unwanted(entry.second.task);
+    if (goes) kernel_.alarms.cancel(entry.second.alarm);
+    return goes;
+  });
 }
 
 void Timers::cancel_all(Agent& agent) {
@@ -88,7 +101,7 @@ void Timers::cancel_all(Agent& agent) {
   const auto owned = owners_.extract(&agent);
   if (!owned) return;
   for (auto& [name, timer] : owned.mapped().timers) disarm(timer);
-  for (const auto& [wait, alarm] : owned.mapped().sleeps) kernel_.alarms.cancel(alarm);
+  for (const auto& [wait, sleep] : owned.mapped().sleeps) kernel_.alarms.cancel(sleep.alarm);
   pending_ -= owned.mapped().sleeps.size();
 }
 

@@ -16,10 +16,12 @@ class Timers {
  public:
   explicit Timers(Kernel& kernel) : kernel_(kernel) {}
 
-  void set(Agent& agent, std::string_view name, Duration delay, Duration period);
+  // With `keep_armed`, a timer that is already set with this period keeps its time.
+  void set(Agent& agent, std::string_view name, Duration delay, Duration period, bool keep_armed);
   void cancel(Agent& agent, std::string_view name);
   void sleep(Agent& agent, Id wait, Duration delay, const plugbay_origin& cause);
   bool cancel_sleep(Agent& agent, Id wait);
+  void cancel_sleeps(Agent& agent, const std::function<bool(Id task)>& unwanted);
 
   void cancel_all(Agent& agent);
 
@@ -34,9 +36,13 @@ class Timers {
 
     bool is_pending() const { return alarm.serial != 0 && period == Duration::zero(); }
   };
+  struct Sleep {
+    Alarm alarm;
+    Id task;
+  };
   struct Owned {
     std::map<std::string, Timer, std::less<>> timers;
-    std::map<Id, Alarm> sleeps;
+    std::map<Id, Sleep> sleeps;
     std::size_t sweep_at = 64;
   };
 

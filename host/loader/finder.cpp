@@ -46,8 +46,8 @@ fs::path find_plugin(std::string_view name_or_path, const fs::path& base,
   const std::string file = given.string() + std::string(has_suffix ? "" : platform::library_suffix);
   folders.push_back(bundled_plugin_dir());
   for (const fs::path& folder : folders) {
-    const fs::path plain = folder / file;
-    const fs::path prefixed = folder / ("lib" + file);
+    fs::path plain = folder / file;
+    fs::path prefixed = folder / ("lib" + file);
     if (fs::exists(plain) && fs::exists(prefixed) && !fs::equivalent(plain, prefixed)) {
       throw Error(Status::bad_plugin,
                   fmt::format("both {} and {} exist; remove the stale one",

@@ -5,11 +5,13 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/core/demangle.hpp>
 #include <boost/dll/shared_library.hpp>
+#include <mutex>
 #include <plugbay/error.hpp>
 
 #include "kernel/clock.hpp"
 #include "platform/files.hpp"
 #include "platform/library_image.hpp"
+#include "platform/process.hpp"
 #include "text/text.hpp"
 
 namespace plugbay::loader {
@@ -23,7 +25,7 @@ platform::LibraryImage read_image(const fs::path& file) {
   if (!fs::is_regular_file(file)) {
     throw Error(Status::bad_plugin, fs::exists(file) ? "is not a file" : "does not exist");
   }
-  platform::LibraryImage image(platform::read_file(file).value_or(""));
+  platform::LibraryImage image(platform::read_finished_file(file).value_or(""));
   // Checked before opening, so that a stranger's constructors never run.
   if (!image.exports(entry_symbol)) {
     throw Error(
@@ -61,31 +63,53 @@ boost::dll::shared_library open(const fs::path& file) {
 
 }  // namespace
 
+LibraryCopy::LibraryCopy(const fs::path& file, const fs::path& copies) {
+  const platform::LibraryImage image = read_image(file);
+  original_folder_ = fs::canonical(file).parent_path();
+  id_ = fmt::format("{:08x}", static_cast<std::uint32_t>(std::hash<std::string>()(image.bytes())));
+  path_ = fs::absolute(copies) / fmt::format("{}-{:016x}{}", file.stem().string(),
+                                             kernel::random_bits(), platform::library_suffix);
+  platform::write_private_file(path_, image.bytes());
+}
+
+LibraryCopy::~LibraryCopy() {
+  std::error_code ignored;
+  fs::remove(path_, ignored);
+}
+
 struct Library::Opened {
-  fs::path copy;
   std::vector<boost::dll::shared_library> neighbours;
   boost::dll::shared_library library;
-
-  ~Opened() {
-    library.unload();
-    std::error_code ignored;
-    fs::remove(copy, ignored);
-  }
+  // For one that may start threads: those it cannot have started; and once retired, those it may
+  // have.
+  std::optional<std::set<int>> threads;
 };
 
-Library::Library(const fs::path& file, const fs::path& copies)
+Library::Library(const fs::path& copy, const fs::path& original_folder)
     : opened_(std::make_unique<Opened>()) {
-  const platform::LibraryImage image = read_image(file);
-  for (const fs::path& neighbour : image.neighbours(fs::canonical(file).parent_path())) {
+  const platform::LibraryImage image(platform::read_file(copy).value_or(""));
+  for (const fs::path& neighbour : image.neighbours(original_folder))
     opened_->neighbours.push_back(open(neighbour));
-  }
-  opened_->copy = copies / fmt::format("{}-{:016x}{}", file.stem().string(), kernel::random_bits(),
-                                       platform::library_suffix);
-  platform::write_private_file(opened_->copy, image.bytes());
-  opened_->library = open(opened_->copy);
+  if (image.may_start_threads()) opened_->threads = platform::thread_ids();
+  opened_->library = open(copy);
   descriptor_ = opened_->library.get<decltype(plugbay_entry)>(entry_symbol)();
 }
 
-Library::~Library() = default;
+// Unmapping code under a running thread would crash the host, so a library that may have started
+// one stays until every thread that appeared in its time has ended.
+Library::~Library() {
+  if (!opened_->threads) return;
+  static std::mutex mutex;
+  static auto* const retired = new std::vector<std::unique_ptr<Opened>>;  // they outlast exit
+  const std::set<int> alive = platform::thread_ids();
+  std::set<int> suspects = alive;
+  for (const int earlier : *opened_->threads) suspects.erase(earlier);
+  opened_->threads = std::move(suspects);
+  const std::lock_guard lock(mutex);
+  retired->push_back(std::move(opened_));
+  std::erase_if(*retired, [&alive](const auto& each) {
+    return std::ranges::none_of(*each->threads, [&alive](int id) { return alive.contains(id); });
+  });
+}
 
 }  // namespace plugbay::loader

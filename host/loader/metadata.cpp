@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <plugbay/payload.hpp>
-
 #include "text/json_syntax.hpp"
 #include "text/text.hpp"
 
@@ -38,37 +36,12 @@ constexpr std::string_view metadata_schema = R"({
   throw Error(Status::bad_plugin, why);
 }
 
-void check_descriptor(const plugbay_plugin* descriptor) {
-  if (descriptor == nullptr) refuse("returns no descriptor from plugbay_entry");
-  if (descriptor->abi_version != PLUGBAY_ABI_VERSION) {
-    refuse(fmt::format(
-        "was built for ABI version {}, and this host has version {}; rebuild it with this SDK",
-        descriptor->abi_version, PLUGBAY_ABI_VERSION));
-  }
-  if (descriptor->size < sizeof(plugbay_plugin)) {
-    refuse(fmt::format("has a descriptor of {} bytes, where ABI version {} has {}",
-                       descriptor->size, PLUGBAY_ABI_VERSION, sizeof(plugbay_plugin)));
-  }
-  for (const plugbay_bytes label : {descriptor->name, descriptor->version}) {
-    if (label.data == nullptr || label.size == 0 || text::printable(view(label)) != view(label)) {
-      refuse("has no printable name and version in its descriptor");
-    }
-  }
-  if (descriptor->init == nullptr || descriptor->destroy == nullptr ||
-      descriptor->deliver == nullptr) {
-    refuse("lacks init, destroy or deliver in its descriptor");
-  }
-  if ((descriptor->save == nullptr) != (descriptor->restore == nullptr)) {
-    refuse("has only one of save and restore in its descriptor");
-  }
-}
-
-Json parse(plugbay_bytes json, std::string_view what) {
-  if (json.size == 0) return JsonObject();
-  if (const std::string error = text::json_syntax_error(view(json)); !error.empty()) {
+Json parse(std::string_view json, std::string_view what) {
+  if (json.empty()) return JsonObject();
+  if (const std::string error = text::json_syntax_error(json); !error.empty()) {
     refuse(fmt::format("has {} that is not valid JSON: {}", what, error));
   }
-  return parse_json(view(json));
+  return parse_json(json);
 }
 
 schema::Schema read_schema(const Json& json, std::string_view what) {
@@ -90,16 +63,16 @@ std::optional<std::vector<std::string>> names_at(const Json& json, std::string_v
 
 }  // namespace
 
-Metadata::Metadata(const plugbay_plugin* descriptor) {
-  check_descriptor(descriptor);
+Metadata::Metadata(const Description& description) {
   static const schema::Schema rules(parse_json(metadata_schema));
-  const Json declared = parse(descriptor->metadata, "metadata");
+  const Json declared = parse(description.metadata, "metadata");
   if (const auto violations = rules.check(declared); !violations.empty()) {
     refuse("has wrong metadata: " + violations.front().text("it"));
   }
   json = declared.as_object();
-  config = read_schema(parse(descriptor->config_schema, "a config schema"), "its config");
+  config = read_schema(parse(description.config_schema, "a config schema"), "its config");
   if (const Json* declared_role = json.if_contains("role")) role = declared_role->as_string();
+  has_effects = json.contains("effects") && json["effects"] == true;
   tags = names_at(declared, "/capabilities/tags").value_or(tags);
   input_ports = names_at(declared, "/ports/inputs");
   output_ports = names_at(declared, "/ports/outputs");
@@ -113,7 +86,7 @@ Metadata::Metadata(const plugbay_plugin* descriptor) {
   if (!json.contains("tools")) return;
   std::vector<std::string> ports = input_ports.value_or(std::vector<std::string>());
   for (Json& tool : json["tools"].as_array()) {
-    tool.as_object().emplace("name", view(descriptor->name));
+    tool.as_object().emplace("name", description.name);
     const std::string name(tool.at("name").as_string());
     tools.push_back({name, read_schema(tool.at("schema"), "the tool " + text::quoted(name))});
     ports.push_back(name);

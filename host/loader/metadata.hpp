@@ -1,12 +1,11 @@
 // What a plugin's descriptor says about it. docs/abi.md lists the keys.
 #pragma once
 
-#include <plugbay/abi.h>
-
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "loader/description.hpp"
 #include "schema/schema.hpp"
 
 namespace plugbay::loader {
@@ -17,11 +16,12 @@ struct Tool {
 };
 
 struct Metadata {
-  // Throws an Error that completes "FILE ...", if the descriptor cannot be used.
-  explicit Metadata(const plugbay_plugin* descriptor);
+  // Throws an Error that completes "FILE ...", if it cannot be used.
+  explicit Metadata(const Description& description);
 
   JsonObject json;  // as declared, with each tool's name and every capability filled in
   std::string role;
+  bool has_effects = false;
   std::vector<std::string> tags;
   std::optional<std::vector<std::string>> input_ports;
   std::optional<std::vector<std::string>> output_ports;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "manifest/to_json.hpp"
 #include "platform/files.hpp"
 #include "text/text.hpp"
@@ -16,9 +18,14 @@ constexpr std::size_t largest_count = 100'000'000;
 
 // A key's reader that stores what a member of Value gives, if it gives anything.
 template <class Target, class Read>
-auto into(Target& target, Read read) {
+auto into(Target& target, const Read& read) {
   return [&target, read](const Value& value) {
-    if (auto got = std::invoke(read, value)) target = static_cast<Target>(std::move(*got));
+    auto got = std::invoke(read, value);
+    if constexpr (std::same_as<Target, decltype(got)>) {
+      target = got;
+    } else if (got) {
+      target = static_cast<Target>(std::move(*got));
+    }
   };
 }
 
@@ -48,6 +55,23 @@ void read_mailbox(const Value& value, kernel::MailboxLimits& mailbox) {
       });
 }
 
+void read_restart(const Value& value, kernel::RestartPolicy& restart) {
+  value.read_keys(
+      "restart",
+      {
+          {"max", into(restart.max, [](const Value& max) { return max.count(0, largest_count); })},
+          {"within", into(restart.within, &Value::duration)},
+      });
+  restart.covers_start = restart.max > 0;
+}
+
+kernel::ProcessLimits read_limits(const Value& value) {
+  kernel::ProcessLimits limits;
+  value.read_keys("limits", {{"memory", into(limits.memory, &Value::size)},
+                             {"call", into(limits.call, &Value::duration)}});
+  return limits;
+}
+
 void read_outputs(const Value& value, AgentEntry& agent) {
   if (value.node().kind == Node::Kind::scalar || value.node().kind == Node::Kind::list) {
     return value.complain("name the port too, as in {out: print}");
@@ -70,6 +94,8 @@ AgentEntry read_agent(const Value& value, kernel::Kind kind) {
   agent.name = Word(value.key(), value.where());
   agent.config_where = value.where();
   bool names_plugin = false;
+  bool isolated = false;
+  std::optional<kernel::ProcessLimits> process;
   if (value.node().kind == Node::Kind::scalar && value.node().text.find(':') == std::string::npos) {
     value.complain(fmt::format("name its plugin like this: {{plugin: {}}}", value.node().text));
     return agent;
@@ -94,17 +120,17 @@ AgentEntry read_agent(const Value& value, kernel::Kind kind) {
           {"mailbox", [&](const Value& mailbox) { read_mailbox(mailbox, agent.mailbox); }},
           {"max_concurrent_tasks", into(agent.max_concurrent_tasks, up_to(largest_count))},
           {"timeout", into(agent.timeout, &Value::duration)},
-          {"restart", refuse_as_unsupported},
-          {"isolation",
-           [](const Value& mode) {
-             if (mode.choice({"none", "process"}) == 1) refuse_as_unsupported(mode);
-           }},
+          {"restart", [&](const Value& restart) { read_restart(restart, agent.restart); }},
+          {"isolation", into(isolated, one_of({"none", "process"}))},
+          {"limits", [&](const Value& limits) { process = read_limits(limits); }},
           {"persist",
            [](const Value& persist) {
              if (persist.flag() == true) refuse_as_unsupported(persist);
            }},
           {"node", refuse_as_unsupported},
       });
+  if (isolated) agent.process = process.value_or(kernel::ProcessLimits());
+  if (process && !isolated) value.complain("limits apply only with `isolation: process`");
   const bool is_mapping =
       value.node().kind == Node::Kind::map || value.node().kind == Node::Kind::null;
   if (!names_plugin && is_mapping) value.complain("it needs a \"plugin\" key");
@@ -208,13 +234,22 @@ plugbay_outgoing Send::outgoing() const {
                 {.priority = priority, .timeout = timeout, .metadata = metadata});
 }
 
+AgentEntry read_agent_json(const std::string& name, const JsonObject& keys, Problems& problems) {
+  // The text may be a model's, which must not be able to read the environment.
+  const std::string literal = boost::replace_all_copy(to_text(keys), "${", "$${");
+  const Entry entry{name, {}, parse_yaml(literal, problems)};
+  return read_agent(Value(entry, problems), kernel::Kind::agent);
+}
+
 Manifest read_manifest(const fs::path& file, Problems& problems) {
+  std::string fingerprint = platform::fingerprint(file);
   const auto root = std::make_shared<Node>(*parse_yaml(read_bytes(file, problems), problems));
   std::erase_if(root->entries,
                 [](const Entry& entry) { return text::lower(entry.key).starts_with("x-"); });
 
   Manifest manifest;
   manifest.file = file;
+  manifest.fingerprint = std::move(fingerprint);
   manifest.plugin_dirs = {file.parent_path() / "plugins"};
   const auto agents_of = [&manifest](kernel::Kind kind) {
     return [&manifest, kind](const Value& section) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <plugbay/json.hpp>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ struct AgentOptions {
   kernel::MailboxLimits mailbox = {};
   std::optional<std::size_t> max_concurrent_tasks = {};
   std::optional<Duration> timeout = {};
+  kernel::RestartPolicy restart = {};
+  std::optional<kernel::ProcessLimits> process = {};  // set for `isolation: process`
 };
 
 struct AgentEntry : AgentOptions {
@@ -35,6 +38,10 @@ struct AgentEntry : AgentOptions {
   NodePtr yaml_config;                             // becomes JSON once the schema is known
   Position config_where;
   std::map<std::string, Position> port_places;
+  // Set by the runtime.
+  std::filesystem::path library;
+  std::string parent;
+  bool autoloaded = false;
 };
 
 struct Send {
@@ -51,6 +58,7 @@ struct Send {
 
 struct Manifest {
   std::filesystem::path file;  // empty if a program made it
+  std::string fingerprint;     // of the file, from just before it was read
   std::vector<std::filesystem::path> plugin_dirs;
   bool autoload = false;
   journal::Settings journal;
@@ -66,6 +74,9 @@ constexpr std::size_t most_replicas = 100'000;
 
 // Reports what is wrong with the file in itself; runtime/plan.hpp checks it against the plugins.
 Manifest read_manifest(const std::filesystem::path& file, Problems& problems);
+
+// One agent's keys, as a plugin gives them. No variable in them is expanded.
+AgentEntry read_agent_json(const std::string& name, const JsonObject& keys, Problems& problems);
 
 // .plugbay/STEM beside the manifest.
 std::filesystem::path default_state_dir(const std::filesystem::path& file);

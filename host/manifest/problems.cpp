@@ -33,7 +33,7 @@ void Problems::raise() {
   found_.erase(std::unique(found_.begin(), found_.end()), found_.end());
   std::vector<std::string> lines;
   for (const auto& [where, message] : found_) {
-    const std::string place = where.line > 0
+    const std::string place = where.line > 0 && !file_.empty()
                                   ? fmt::format("{}:{}:{}: ", file_, where.line, where.column)
                               : file_.empty() ? ""
                                               : file_ + ": ";

@@ -120,7 +120,7 @@ void Value::read_keys(const std::string& owner, const std::vector<Key>& keys) co
     const auto key = std::ranges::find(keys, text::lower(value.key()), &Key::name);
     if (key == keys.end()) {
       std::vector<std::string> names;
-      for (const Key& each : keys) names.push_back(each.name);
+      std::ranges::transform(keys, std::back_inserter(names), &Key::name);
       std::string hint = text::suggestion(value.key(), names);
       if (value.key().find(':') != std::string::npos) hint = "; a colon needs a space after it";
       if (hint.empty()) hint = fmt::format("; its keys are {}", fmt::join(names, ", "));

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,16 @@ using Path = std::filesystem::path;
 // Up to `limit` bytes from `offset`, or nothing if there is no such file.
 std::optional<std::string> read_file(const Path& path, std::uint64_t offset = 0,
                                      std::size_t limit = SIZE_MAX);
+// The same for a file that may be in the making: it throws FileBusy while anyone is writing to it.
+std::optional<std::string> read_finished_file(const Path& path, std::size_t limit = SIZE_MAX);
+struct FileBusy : std::runtime_error {
+  FileBusy() : std::runtime_error("is still being written") {}
+};
+bool is_being_written(const Path& path);
+
+// Differs once a path's content may have changed, however that was done. Empty if there is no file.
+std::string fingerprint(const Path& path);
+
 // Readable by its owner alone.
 void write_private_file(const Path& path, std::string_view content);
 // Makes it if need be. Refuses one that belongs to another user.

@@ -18,6 +18,8 @@ class LibraryImage {
   const std::string& bytes() const { return bytes_; }
   bool exports(std::string_view symbol) const;
 
+  bool may_start_threads() const;
+
   // Keeps the library from sharing its inline statics with others, which also lets it unload.
   void privatize_symbols();
 

@@ -1,9 +1,11 @@
 // This process.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace plugbay::platform {
@@ -11,9 +13,18 @@ namespace plugbay::platform {
 int process_id();
 std::filesystem::path executable_path();
 std::optional<std::string> environment_variable(const std::string& name);
+bool is_on_path(const std::string& program);
 bool output_is_terminal();
+// Zero if standard output is no terminal.
+std::size_t terminal_rows();
 // The cores that it is allowed to use.
 unsigned usable_cores();
+
+std::set<int> thread_ids();
+std::uint64_t resident_bytes();
+bool has_mapped(const std::filesystem::path& file);
+// Its own program, by a path that still works once the file has been replaced.
+std::filesystem::path own_program();
 
 // Turns a write to a closed pipe, or past a file-size limit, into an error instead of a death.
 void survive_failed_writes();

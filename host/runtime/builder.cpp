@@ -84,13 +84,18 @@ Builder& Builder::journal(journal::Settings settings) {
   return *this;
 }
 
+Builder& Builder::helper(std::filesystem::path program) {
+  helper_ = std::move(program);
+  return *this;
+}
+
 Builder& Builder::log(kernel::LogSink sink) {
   log_ = std::move(sink);
   return *this;
 }
 
 Runtime Builder::build() const {
-  runtime::Setup setup{manifest_, state_dir_, threads_, log_};
+  runtime::Setup setup{manifest_, state_dir_, helper_, threads_, log_};
   setup.manifest.journal =
       journal_.value_or(state_dir_.empty() ? journal::in_memory : journal::Settings());
   manifest::Problems problems = problems_;

@@ -51,6 +51,8 @@ class Builder {
 
   Builder& state_dir(std::filesystem::path folder);
   Builder& journal(journal::Settings settings);
+  // The plugbay program, which runs child processes. By default it is sought on the PATH.
+  Builder& helper(std::filesystem::path program);
   // By default, all but debug lines go to standard error.
   Builder& log(kernel::LogSink sink);
 
@@ -64,6 +66,7 @@ class Builder {
   manifest::Manifest manifest_;
   std::optional<journal::Settings> journal_;
   std::filesystem::path state_dir_;
+  std::filesystem::path helper_ = "plugbay";
   std::size_t threads_ = 0;
   kernel::LogSink log_;
 };

@@ -1,32 +1,35 @@
 // A manifest, checked against its plugins and ready to run.
 #pragma once
 
-#include <filesystem>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "loader/plugin.hpp"
 #include "manifest/manifest.hpp"
+#include "runtime/plugin.hpp"
 
 namespace plugbay::runtime {
 
 struct PlannedAgent {
-  std::shared_ptr<const kernel::Spec> spec;
-  std::shared_ptr<loader::Plugin> plugin;
+  kernel::SpecPtr spec;
+  PluginPtr plugin;
   std::size_t replicas = 1;
-  std::vector<std::string> uses;
-  std::string masked_config;
+
+  // NAME, or NAME.1 and so on.
+  std::vector<std::string> instance_names() const;
 };
 
 struct Plan {
   std::vector<PlannedAgent> agents;
-  std::vector<manifest::Send> sends;
   std::vector<std::string> secrets;
+
+  // Checks only what is the agent's own, not where its addresses lead.
+  void add(const manifest::AgentEntry& agent, const manifest::Manifest& defaults,
+           const PluginPtr& plugin, manifest::Problems& problems);
 };
 
-// Opens each plugin, from a copy in `copies`, but calls none. Throws every problem at once.
-Plan make_plan(manifest::Manifest manifest, const std::filesystem::path& copies,
+// For a manifest that a Resolver has been over. It calls no plugin, and throws every problem at
+// once.
+Plan make_plan(const manifest::Manifest& manifest, const Libraries& libraries,
                manifest::Problems& problems);
 
 }  // namespace plugbay::runtime

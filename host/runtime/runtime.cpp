@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/system.hpp"
+#include "runtime/watcher.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
@@ -19,7 +20,7 @@ Runtime::~Runtime() {
   const bool left_threads = stop_all().left_threads;
   close();
   // The stuck thread may yet return into it.
-  if (left_threads) static_cast<void>(system_.release());
+  if (left_threads) std::ignore = system_.release();
 }
 
 void Runtime::start() {
@@ -52,7 +53,9 @@ Outcome Runtime::run(const RunOptions& options) {
   } catch (const Error&) {
     if (!finished_) throw;
   }
+  std::optional<runtime::Watcher> watcher;
   if (!finished_) {
+    if (options.watch) watcher.emplace(*system_);
     if (options.on_started) options.on_started();
     runtime::wait_for_end(*system_, options);
   }

@@ -33,6 +33,7 @@ struct RunOptions {
   Until until = Until::stopped;
   Duration timeout = Duration::zero();  // running past it is a failure; zero for none
   bool stop_on_failure = false;         // as soon as any agent is in the error state
+  bool watch = false;                   // reload, apply and autoload as files change
   std::function<void()> on_started = {};
 };
 
@@ -80,6 +81,14 @@ class Runtime {
   void stop(std::string_view address, Duration drain = default_drain);
   // Ends the tasks in flight and keeps the agent. Returns how many there were.
   std::size_t interrupt(std::string_view address, Duration timeout = default_drain);
+
+  // Each takes an agent or a plugin's name, and moves every instance of that library together. If
+  // it throws, the build that was serving goes on with its state.
+  ChangeReport reload(std::string_view name, const ChangeOptions& options = {});
+  ChangeReport rollback(std::string_view name, const ChangeOptions& options = {});
+  // Touches only what differs from the manifest, by default its own. If it throws, nothing changed.
+  ChangeReport apply(const std::filesystem::path& manifest_file = {},
+                     const ChangeOptions& options = {});
 
   AgentInfo info(std::string_view name) const;
   // Of every instance, or of those at an address.

@@ -7,13 +7,15 @@
 
 namespace plugbay::runtime {
 
+constexpr const char* copies_folder = "plugin-copies";
+
 // Where things are in a host's state folder. The journal names its own folders.
 struct StatePaths {
   std::filesystem::path root;
 
   std::filesystem::path lock() const { return root / "host.lock"; }
   std::filesystem::path control() const { return root / "control.socket"; }
-  std::filesystem::path copies() const { return root / "plugin-copies"; }
+  std::filesystem::path copies() const { return root / copies_folder; }
   // Marks that the latest run left nothing on disk, so the journal here is an older run's.
   std::filesystem::path in_memory_mark() const { return root / "journal-in-memory"; }
   // Asks the next run to send the dead letters again.

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "runtime/system.hpp"
 #include "text/text.hpp"
@@ -25,7 +26,7 @@ class Stopper {
 
   // Says so if it left work undone because the time ran out.
   std::string complete(Agent& agent) {
-    const auto ended = [&] { return has_ended(agent.state()); };
+    const auto ended = [&] { return agent.has_ended(); };
     if (wait(ended)) return {};
     const kernel::Report report = agent.report();
     agent.stop(StopMode::now);
@@ -63,6 +64,18 @@ class Stopper {
   kernel::Time grace_end_ = kernel::never;
 };
 
+void drain(System& system, Stopper& stopper, Agent& agent) {
+  const std::uint64_t held = agent.state() == State::paused ? agent.report().queued : 0;
+  if (held > 0) {
+    system.reporter.log(kernel::Level::warning, {},
+                        fmt::format("\"{}\" is paused, so it leaves {} unhandled", agent.name(),
+                                    text::counted(held, "message")));
+  }
+  agent.stop(StopMode::when_drained);
+  if (std::string missed = stopper.complete(agent); !missed.empty())
+    system.add_problem(std::move(missed));
+}
+
 std::string stuck(const Agent& agent) {
   return fmt::format("\"{}\" is stuck inside a call that has not returned", agent.name());
 }
@@ -72,35 +85,32 @@ std::string stuck(const Agent& agent) {
 void stop_agents(System& system) {
   system.kernel.stopping = true;
   system.kernel.changes.notify();
-  std::vector<Agent*> order = system.start_order(true);
-  std::ranges::reverse(order);
+  // A change under way sees that the host is stopping, and gives up.
+  const std::unique_lock no_changes(system.change_mutex, kernel::after(grace_in_all));
   Stopper stopper(system, kernel::never);
-  for (Agent* agent : order) {
-    const std::uint64_t held = agent->state() == State::paused ? agent->report().queued : 0;
-    if (held > 0) {
-      system.reporter.log(kernel::Level::warning, {},
-                          fmt::format("\"{}\" is paused, so it leaves {} unhandled", agent->name(),
-                                      text::counted(held, "message")));
-    }
-    agent->stop(StopMode::when_drained);
-    if (std::string missed = stopper.complete(*agent); !missed.empty())
-      system.add_problem(std::move(missed));
-  }
+  // Again for those that were spawned meanwhile.
+  std::vector<Agent*> order;
+  std::unordered_set<const Agent*> told;
+  do {
+    order = system.start_order(true);
+    std::erase_if(order, [&told](const Agent* agent) { return !told.insert(agent).second; });
+    for (auto agent = order.rbegin(); agent != order.rend(); ++agent)
+      drain(system, stopper, **agent);
+  } while (!order.empty());
+  order = system.kernel.registry.all();
   const std::vector<Agent*> left = stopper.shut_down(order);
   for (Agent* agent : left) {
     system.add_problem(stuck(*agent));
     agent->abandon();
   }
 
-  std::uint64_t dead_letters = 0;
   for (const Agent* agent : order) {
     const kernel::Report report = agent->report();
-    dead_letters += report.dead_letters;
     // A failed start has been reported as that.
     if (!report.failure.empty() && system.opened) system.add_problem(agent->why_closed().reason);
   }
   const std::lock_guard lock(system.outcome_mutex);
-  system.outcome.dead_letters = dead_letters;
+  system.outcome.dead_letters = system.kernel.dead_letters;
   system.outcome.left_threads = !left.empty();
 }
 
@@ -108,7 +118,7 @@ kernel::Result stop_some(System& system, const std::vector<Agent*>& agents, kern
   Stopper stopper(system, deadline);
   kernel::Result result;
   std::vector<Agent*> sound = agents;
-  std::erase_if(sound, [](const Agent* agent) { return agent->state() == State::error; });
+  std::erase_if(sound, [](const Agent* agent) { return agent->has_ended(); });
   for (Agent* agent : agents) agent->stop(StopMode::when_drained);
   for (Agent* agent : sound) {
     if (std::string missed = stopper.complete(*agent); !missed.empty()) {

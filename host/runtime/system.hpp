@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <mutex>
-#include <unordered_map>
 
 #include "journal/journal.hpp"
 #include "kernel/kernel.hpp"
@@ -16,8 +15,18 @@ namespace plugbay::runtime {
 struct Setup {
   manifest::Manifest manifest;
   std::filesystem::path state_dir;
+  std::filesystem::path helper;
   std::size_t threads = 0;
   kernel::LogSink log;
+};
+
+// What is meant to be running. A change works on a copy, and puts that in its place if it succeeds.
+struct Roster {
+  std::shared_ptr<const manifest::Manifest> manifest;
+  Libraries libraries;
+  Libraries previous;  // for rollback
+  // The fingerprint of each file, when it was last tried.
+  std::map<std::filesystem::path, std::string> tried;
 };
 
 struct System {
@@ -27,7 +36,7 @@ struct System {
   std::vector<kernel::Agent*> start_order(bool observed) const;
   // Throws not_found if there are none.
   std::vector<kernel::Agent*> agents_at(std::string_view address) const;
-  const PlannedAgent& planned(const kernel::Agent& agent) const { return *plans.at(&agent.spec()); }
+  Roster current_roster() const;
 
   // Asks for the end, by the earliest deadline that anyone has given.
   void request_stop(kernel::Time deadline);
@@ -47,11 +56,18 @@ struct System {
   }
 
   StateFolder state;
+  const Loading loading;
   kernel::Reporter reporter;
-  Plan plan;
+
+  mutable std::mutex roster_mutex;  // held briefly
+  Roster roster;
+  std::map<std::string, manifest::AgentEntry> spawned;
+  std::timed_mutex change_mutex;  // held for the length of a reload or apply
+
+  Plan first_plan;
+  std::vector<manifest::Send> first_messages;
   journal::Journal journal;
   kernel::Kernel kernel;
-  std::unordered_map<const kernel::Spec*, const PlannedAgent*> plans;
 
   std::atomic<bool> opened = false;
   std::atomic<kernel::Time> stop_deadline = kernel::never;
@@ -67,6 +83,9 @@ struct System {
 
 // start.cpp
 void start_agents(System& system);
+// Takes each through a step of its start, in turn, and throws at the first that fails.
+void take_step(System& system, const std::vector<kernel::Agent*>& agents, kernel::Step step,
+               kernel::Time deadline);
 
 // wait.cpp
 void wait_for_end(System& system, const RunOptions& options);
@@ -78,5 +97,8 @@ void stop_agents(System& system);
 // Stops these while the rest go on, and fails if one misses the deadline.
 kernel::Result stop_some(System& system, const std::vector<kernel::Agent*>& agents,
                          kernel::Time deadline);
+
+// spawn.cpp
+std::string spawn_child(System& system, kernel::Agent& parent, std::string_view entry);
 
 }  // namespace plugbay::runtime

@@ -49,6 +49,7 @@ JsonObject AgentStatus::to_json() const {
   json["name"] = name;
   json["plugin"] = plugin;
   json["version"] = version;
+  json["build"] = text_or_null(build);
   json["role"] = text_or_null(role);
   json["state"] = name_of(state);
   json["healthy"] = healthy();
@@ -61,9 +62,12 @@ JsonObject AgentStatus::to_json() const {
   json["refused"] = refused;
   json["open_requests"] = open_requests;
   json["late_replies"] = late_replies;
-  json["restarts"] = 0;
-  json["reloads"] = 0;
-  json["pid"] = platform::process_id();
+  json["restarts"] = restarts;
+  json["reloads"] = reloads;
+  json["waited_ns"] = waited.count();
+  json["worked_ns"] = worked.count();
+  json["pid"] =
+      isolated && process_id == 0 ? Json() : Json(isolated ? process_id : platform::process_id());
   json["stats"] = parse_json(stats);
   return json;
 }
@@ -75,15 +79,16 @@ std::string RetryCount::text() const {
 
 AgentInfo Runtime::info(std::string_view name) const {
   const kernel::Agent& agent = *system_->agents_at(name).front();
-  const kernel::Spec& spec = agent.spec();
+  const kernel::SpecPtr held = agent.spec();
+  const kernel::Spec& spec = *held;
   AgentInfo info;
   info.id = agent.id();
   info.name = agent.name();
-  info.plugin = view(spec.plugin->name);
-  info.version = view(spec.plugin->version);
+  info.plugin = spec.build.plugin;
+  info.version = spec.build.version;
   info.role = spec.role;
   info.capabilities = parse_json(spec.capabilities).as_object();
-  info.config = parse_json(system_->planned(agent).masked_config).as_object();
+  info.config = parse_json(spec.masked_config).as_object();
   info.input_ports = spec.input_ports.value_or(info.input_ports);
   info.outputs = spec.outputs;
   for (const std::string& port : spec.output_ports.value_or(std::vector<std::string>()))
@@ -109,10 +114,10 @@ std::vector<AgentStatus> Runtime::status(std::string_view address) const {
 
   std::vector<AgentStatus> all;
   for (const kernel::Agent* agent : agents) {
-    const kernel::Spec& spec = agent->spec();
+    const kernel::SpecPtr spec = agent->spec();
     AgentStatus& status = all.emplace_back(
-        AgentStatus{agent->report(), agent->name(), std::string(view(spec.plugin->name)),
-                    std::string(view(spec.plugin->version)), spec.role});
+        AgentStatus{agent->report(), agent->name(), spec->build.plugin, spec->build.version,
+                    spec->role, spec->process.has_value(), spec->build.id});
     status.stats = masked_stats(status.stats, system_->reporter);
   }
   return all;

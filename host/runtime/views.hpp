@@ -34,6 +34,8 @@ struct AgentStatus : kernel::Report {
   std::string plugin;
   std::string version;
   std::string role;
+  bool isolated = false;
+  std::string build;  // the same for the same library bytes
 
   // The object that `plugbay ps --json` prints.
   JsonObject to_json() const;
@@ -46,6 +48,19 @@ struct Outcome {
   bool left_threads = false;
 
   bool ok() const { return problems.empty(); }
+};
+
+struct ChangeOptions {
+  // For each wait: a trial of a build, the tasks in flight, the start of an agent, a drain.
+  Duration timeout = std::chrono::seconds(10);
+  bool discard_state = false;
+  bool dry_run = false;
+};
+
+struct ChangeReport {
+  // "+" for an added agent, "-" for a removed one, "~" for a changed one, and "!" for a warning.
+  std::vector<std::string> lines;
+  Duration held = Duration::zero();  // how long mail waited for the swap
 };
 
 struct RetryCount {

@@ -20,6 +20,14 @@ std::string held_by_pause(const Agent& agent) {
                      queued > 0 ? text::counted(queued, "message") : "work that it has begun");
 }
 
+// While files are watched, a failed agent is waiting for a better build.
+bool all_have_finished(const System& system, bool watching) {
+  const std::vector<Agent*> agents = system.kernel.registry.members(kernel::broadcast_address);
+  return !agents.empty() && std::ranges::all_of(agents, [watching](const Agent* agent) {
+    return agent->has_ended() && !(watching && agent->state() == State::error);
+  });
+}
+
 bool check_idle(System& system, Until until, bool& told_of_pause) {
   const kernel::Activity activity = system.kernel.activity();
   for (const Agent* agent : activity.held_by) {
@@ -45,15 +53,12 @@ bool wait_briefly_for_rest(System& system, const std::function<bool()>& holds) {
 }
 
 void wait_for_end(System& system, const RunOptions& options) {
-  std::vector<Agent*> agents = system.kernel.registry.all();
-  std::erase_if(agents,
-                [](const Agent* agent) { return agent->spec().kind != kernel::Kind::agent; });
-  auto unfinished = agents.begin();
+  std::size_t endings = 0;
+  bool finished = false;
   const auto must_end = [&] {
-    unfinished = std::find_if(unfinished, agents.end(),
-                              [](const Agent* agent) { return !has_ended(agent->state()); });
-    return (!agents.empty() && unfinished == agents.end()) ||
-           system.stop_deadline.load() != kernel::never ||
+    if (const std::size_t now = system.kernel.endings; std::exchange(endings, now) != now)
+      finished = all_have_finished(system, options.watch);
+    return finished || system.stop_deadline.load() != kernel::never ||
            (options.stop_on_failure && system.kernel.failures > 0);
   };
   const auto may_be_idle = [&] { return options.until != Until::stopped && system.holds == 0; };

@@ -19,8 +19,8 @@ constexpr std::size_t most_instances = 1'000'000;
 
 class Checker {
  public:
-  Checker(const manifest::Manifest& manifest,
-          const std::vector<std::shared_ptr<loader::Plugin>>& plugins, manifest::Problems& problems)
+  Checker(const manifest::Manifest& manifest, const std::vector<const loader::Metadata*>& plugins,
+          manifest::Problems& problems)
       : manifest_(manifest), agents_(manifest.agents), plugins_(plugins), problems_(problems) {}
 
   void check() {
@@ -60,7 +60,8 @@ class Checker {
   void enrol(std::size_t index) {
     const AgentEntry& agent = agents_[index];
     check_name(agent.name, "an agent", kernel::agent_name_problem(agent.name.text));
-    if ((instances_ += agent.replicas) > most_instances) {
+    instances_ += agent.replicas;
+    if (instances_ > most_instances) {
       problems_.fail(agent.name.where,
                      fmt::format("this is past the limit of {} instances", most_instances));
     }
@@ -82,7 +83,7 @@ class Checker {
     for (const Word& topic : agent.subscribe)
       check_name(topic, "a topic", kernel::topic_problem(topic.text));
     if (plugins_[index]) {
-      const loader::Metadata& metadata = plugins_[index]->metadata();
+      const loader::Metadata& metadata = *plugins_[index];
       if (role.empty()) role = metadata.role;
       for (const std::string& tag : metadata.tags)
         addresses_.emplace(std::string(kernel::tag_prefix) + tag, index);
@@ -94,6 +95,7 @@ class Checker {
 
   void report_unknown(const Word& word, std::string_view target, std::string_view context) {
     std::vector<std::string> known;
+    known.reserve(addresses_.size() + 2);
     for (const auto& [address, index] : addresses_) known.push_back(address);
     known.emplace_back(kernel::broadcast_address);
     const std::string topic =
@@ -142,8 +144,7 @@ class Checker {
                                  address.target.starts_with(kernel::tag_prefix);
       if (capabilities_known_ || !by_capability) report_unknown(word, address.target, "");
     } else if (!address.port.empty() && plugins_[found->second]) {
-      check_port(word, found->second, "input", address.port,
-                 plugins_[found->second]->metadata().input_ports);
+      check_port(word, found->second, "input", address.port, plugins_[found->second]->input_ports);
     }
   }
 
@@ -154,8 +155,7 @@ class Checker {
       const Word name(port,
                       place == agent.port_places.end() ? manifest::Position() : place->second);
       check_name(name, "a port", kernel::label_problem(port));
-      if (plugins_[index])
-        check_port(name, index, "output", port, plugins_[index]->metadata().output_ports);
+      if (plugins_[index]) check_port(name, index, "output", port, plugins_[index]->output_ports);
       for (const Word& address : addresses) check_address(address);
     }
   }
@@ -173,7 +173,7 @@ class Checker {
 
   const manifest::Manifest& manifest_;
   const std::vector<AgentEntry>& agents_;
-  const std::vector<std::shared_ptr<loader::Plugin>>& plugins_;
+  const std::vector<const loader::Metadata*>& plugins_;
   manifest::Problems& problems_;
   std::map<std::string, std::size_t, std::less<>> addresses_;
   std::size_t instances_ = 0;
@@ -183,7 +183,7 @@ class Checker {
 }  // namespace
 
 void check_wiring(const manifest::Manifest& manifest,
-                  const std::vector<std::shared_ptr<loader::Plugin>>& plugins,
+                  const std::vector<const loader::Metadata*>& plugins,
                   manifest::Problems& problems) {
   Checker(manifest, plugins, problems).check();
 }

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
-#include "loader/plugin.hpp"
+#include "loader/metadata.hpp"
 #include "manifest/manifest.hpp"
 
 namespace plugbay::runtime {
@@ -11,7 +10,7 @@ namespace plugbay::runtime {
 // Checks that every name is usable and every address leads somewhere. `plugins` has one entry for
 // each agent, which is null if its plugin could not be opened.
 void check_wiring(const manifest::Manifest& manifest,
-                  const std::vector<std::shared_ptr<loader::Plugin>>& plugins,
+                  const std::vector<const loader::Metadata*>& plugins,
                   manifest::Problems& problems);
 
 }  // namespace plugbay::runtime

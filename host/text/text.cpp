@@ -123,7 +123,7 @@ std::string suggestion(std::string_view typed, const std::vector<std::string>& c
       closest = &candidate;
     }
   }
-  return closest != nullptr ? "; did you mean " + quoted(*closest) + "?" : "";
+  return closest != nullptr ? "; did you mean " + text::quoted(*closest) + "?" : "";
 }
 
 }  // namespace plugbay::text

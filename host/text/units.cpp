@@ -60,13 +60,13 @@ double parse_quantity(std::string_view typed, std::span<const Unit> units, std::
     const auto unit = std::ranges::find(units, name, &Unit::name);
     if (!is_number || unit == units.end()) {
       throw Error(Status::invalid, fmt::format("{} is not a {}; write it like 30{} or 500{}",
-                                               quoted(typed), what, one_unit, other_unit));
+                                               text::quoted(typed), what, one_unit, other_unit));
     }
     total += number * unit->scale;
     rest = trimmed(rest.substr(name.size()));
   } while (!rest.empty());
   if (total < 1) throw Error(Status::invalid, fmt::format("a {} must be more than zero", what));
-  if (total > largest) throw Error(Status::invalid, quoted(typed) + " is too large");
+  if (total > largest) throw Error(Status::invalid, text::quoted(typed) + " is too large");
   return total;
 }
 

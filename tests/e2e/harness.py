@@ -28,10 +28,28 @@ def compile_plugin(source, output, *flags):
     subprocess.run([*command, source, "-o", output, *flags], check=True)
 
 
+def ledger(trait):
+    """The bytes of a build of the ledger fixture that has the given trait."""
+    marker = b"TRAIT:v1".ljust(48, b"\0")
+    built = (FIXTURES / "ledger.so").read_bytes()
+    assert built.count(marker) == 1
+    return built.replace(marker, f"TRAIT:{trait}".encode().ljust(48, b"\0"))
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
 class Site:
     def __init__(self, folder):
         self.folder = folder
         self.env = dict(os.environ)
+        # Crashes are the point of some tests, and must look the same under a sanitizer.
+        for sanitizer in ("ASAN_OPTIONS", "TSAN_OPTIONS"):
+            self.env[sanitizer] = self.env.get(sanitizer, "") + ":handle_segv=0"
         self.processes = []
         self.host = None
 
@@ -40,6 +58,13 @@ class Site:
             manifest = json.dumps({"plugin_dirs": ["plugins", str(FIXTURES)], **manifest}, indent=1)
         data = manifest if isinstance(manifest, bytes) else manifest.encode()
         (self.folder / "plugbay.yaml").write_bytes(data)
+
+    def put(self, name, content):
+        """Writes a library into the plugin folder, in place."""
+        (self.folder / "plugins").mkdir(exist_ok=True)
+        path = self.folder / "plugins" / f"{name}.so"
+        path.write_bytes(content)
+        return path
 
     def command(self, *args, code=0, **options):
         """Runs a command to its end, and checks its exit code."""
@@ -66,9 +91,9 @@ class Site:
         self.write(manifest)
         return self.command("run", "--until-idle", *args, code=code, **options)
 
-    def launch(self, *args, **options):
+    def launch(self, *args, command="run", **options):
         with open(self.folder / "out", "w") as out, open(self.folder / "err", "w") as err:
-            self.host = self.spawn("run", *args, **{"stdout": out, "stderr": err, **options})
+            self.host = self.spawn(command, *args, **{"stdout": out, "stderr": err, **options})
 
     def start(self, manifest=None, *args, **options):
         if manifest is not None:

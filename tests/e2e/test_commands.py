@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 import uuid
 
 import pytest
@@ -14,7 +15,8 @@ PIPE = {
     }
 }
 COMMANDS = (
-    "run check plugins graph ps send ask call pause resume interrupt stop log trace dead-letters"
+    "run check plugins graph new dev ps top send ask call pause resume interrupt stop"
+    " reload rollback apply log trace dead-letters"
 )
 
 
@@ -23,7 +25,7 @@ def test_each_command_has_help_with_examples_and_a_place_in_the_docs(site, comma
     text = site.command(command, "--help").stdout
     assert f"Examples:\n  plugbay {command}" in text
     reference = (ROOT / "docs/commands.md").read_text()
-    for word in [f"`{command}", *(w.split(",")[-1] for w in text.split() if w.startswith("--"))]:
+    for word in [f"`{command}", *re.findall(r"--[a-z-]+", text)]:
         assert word in reference
 
 
@@ -150,6 +152,20 @@ def test_graph_draws_the_wiring_and_keeps_names_as_text(site):
         "  n2 -.-> n1",
     ]
     assert r'n3 [label="topic:a\"]<b"' in site.command("graph", "--format", "dot").stdout
+
+
+def test_top_shows_rates_queues_and_latency(site):
+    source = {"plugin": "metronome", "outputs": {"out": "sink"}}
+    site.start(
+        {"agents": {"source": source, "sink": {"plugin": "ledger"}, "held": {"plugin": "echo"}}}
+    )
+    site.ask("source", "rate 5000")
+    site.command("pause", "held")
+    site.command("send", "held", "x")
+    heading, *rows = site.command("top", "--interval", "500ms", "--count", "1").stdout.splitlines()
+    busiest, _, held = (dict(zip(heading.split(), row.split(), strict=True)) for row in rows)
+    assert (busiest["NAME"], int(busiest["DONE/S"]) > 0, busiest["WORK"][-1]) == ("sink", True, "s")
+    assert (held["STATE"], held["QUEUED"], held["WAIT"]) == ("paused", "1", "-")
 
 
 def test_plugins_lists_the_bundled_ones_with_their_schemas(site):

@@ -6,8 +6,13 @@ import pytest
 from harness import PATIENCE, eventually
 
 
+@pytest.fixture(params=["none", "process"])
+def isolation(request):
+    return request.param
+
+
 @pytest.fixture
-def team(site):
+def team(site, isolation):
     agents = {
         "handler": {"plugin": "handler", "role": "boss"},
         "looper": {"plugin": "looper"},
@@ -16,7 +21,10 @@ def team(site):
         "numbers": {"plugin": "line-numbers", "outputs": {"out": "print"}},
         "print": {"plugin": "print"},
     }
-    site.start({"agents": agents, "tools": {"calculator": {"plugin": "calculator"}}})
+    tools = {"calculator": {"plugin": "calculator"}}
+    for entry in [*agents.values(), *tools.values()]:
+        entry["isolation"] = isolation
+    site.start({"agents": agents, "tools": tools})
     return site
 
 
@@ -188,8 +196,38 @@ def test_a_tools_arguments_are_checked_before_the_call(team):
     team.command("call", "calculator", "{", code=2)
 
 
-def test_the_shutdown_event_ends_the_run(site):
-    site.start({"agents": {"a": {"plugin": "handler"}, "b": {"plugin": "looper"}}})
+def test_children_are_spawned_and_end_with_their_owner(site, isolation):
+    site.start(
+        {
+            "agents": {
+                "boss": {"plugin": "ledger", "isolation": isolation},
+                "other": {"plugin": "ledger"},
+            }
+        }
+    )
+    named = 'spawn {"name": "aide", "plugin": "upper", "role": "aide"}'
+    assert [site.ask("boss", named) for _ in range(2)] == ["boss.aide"] * 2
+    assert site.ask("role:aide", "x") == "X"
+    entry = {"plugin": "handler", "isolation": isolation, "config": {"label": "${HOME}"}}
+    child = site.ask("boss", f"spawn {json.dumps(entry)}")
+    assert json.loads(site.ask(child, "config")) == {"label": "${HOME}"}
+    assert "did you mean" in site.refusal("ask", "boss", 'spawn {"plugin": "uper"}')
+    assert "no child" in site.refusal("ask", "other", "dismiss boss.aide")
+    site.ask("boss", "dismiss boss.aide")
+    eventually(lambda: "boss.aide" not in site.ps())
+    assert site.ask("boss", named) == "boss.aide"
+    site.command("stop", "boss")
+    eventually(lambda: site.ps().keys() == {"boss", "other"})
+
+
+def test_the_shutdown_event_ends_the_run(site, isolation):
+    site.start(
+        {
+            "agents": {
+                name: {"plugin": name, "isolation": isolation} for name in ("handler", "looper")
+            }
+        }
+    )
     site.command("send", "broadcast", "--event", "shutdown")
     site.wait()
     assert hooks(site)[-1] == "stop"

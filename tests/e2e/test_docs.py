@@ -4,11 +4,13 @@ import re
 import subprocess
 
 import pytest
-from harness import BUILD, PATIENCE, ROOT, compile_plugin, eventually
+from harness import BUILD, PATIENCE, ROOT, Site, compile_plugin, eventually
 
 pytestmark = pytest.mark.heavy
 
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
+COMMAND = re.compile(r"^\$ (.*)\n([^$]*)", re.MULTILINE)
+CHANGE = re.compile(r"reload ~|apply \+")
 
 
 def blocks(page, language):
@@ -31,7 +33,7 @@ def test_the_first_plugin_tutorial_works_as_written(site):
         if file:
             (site.folder / file).write_text(code)
         elif language == "console":
-            for command, expected in re.findall(r"^\$ (.*)\n([^$]*)", code, re.MULTILINE):
+            for command, expected in COMMAND.findall(code):
                 assert shell(command).stdout == expected
         else:
             for command in code.splitlines():
@@ -47,6 +49,23 @@ def test_the_readmes_example_runs(site):
     (site.folder / "greeter.cpp").write_text(blocks("README.md", "cpp")[0])
     compile_plugin(site.folder / "greeter.cpp", site.folder / "plugins/greeter.so")
     assert site.run(blocks("README.md", "yaml")[0]).stdout == "hello world\n"
+
+
+def test_the_readmes_development_loop_works_as_written(site):
+    site.command("new", "greeter")
+    project = Site(site.folder / "greeter")
+    project.env["PATH"] = f"{BUILD}/bin:{site.env['PATH']}"
+    try:
+        project.start(command="dev")
+        for command, expected in COMMAND.findall("".join(blocks("README.md", "console"))):
+            command, _, pause = command.partition(" && sleep")
+            changes = len(CHANGE.findall(project.errors()))
+            options = {"cwd": project.folder, "env": project.env, "text": True, "shell": True}
+            assert subprocess.check_output(command, **options) == expected
+            if pause:
+                eventually(lambda n=changes: len(CHANGE.findall(project.errors())) > n)
+    finally:
+        project.close()
 
 
 def test_the_manifest_references_example_runs(site):

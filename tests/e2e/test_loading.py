@@ -58,7 +58,8 @@ def test_plugins_are_found_relative_to_the_manifest_before_the_bundled_ones(site
     (site.folder / "app/plugins").mkdir(parents=True)
     shutil.copy(BUNDLED / "upper.so", site.folder / "app/plugins/libecho.so")
     (site.folder / "app/m.yaml").write_text(
-        "agents: {a: {plugin: echo, outputs: {out: p}}, p: {plugin: print}}\nsend: {to: a, payload: x}"
+        "agents: {a: {plugin: echo, outputs: {out: p}}, p: {plugin: print}}\n"
+        "send: {to: a, payload: x}"
     )
     assert site.command("run", "app/m.yaml", "--until-idle").stdout == "X\n"
     assert (site.folder / "app/.plugbay/m/.gitignore").read_text() == "*\n"

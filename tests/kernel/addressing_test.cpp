@@ -96,6 +96,16 @@ TEST_CASE("equally busy replicas take turns") {
   CHECK(answers == std::map<std::string, int>{{"w.1", 3}, {"w.2", 3}, {"w.3", 3}});
 }
 
+TEST_CASE("replicas share a topic's messages, so more of them repeat no work") {
+  Notes notes;
+  Builder builder =
+      quiet().agent("w", handler([&](Context& ctx, const Message&) { notes.add(ctx.name()); }),
+                    {.subscribe = {"t"}, .replicas = 2});
+  CHECK(
+      builder.send("topic:t", "1").send("topic:t", "2").build().run_until_complete(patience).ok());
+  CHECK(std::ranges::is_permutation(notes.all(), Strings{"w.1", "w.2"}));
+}
+
 TEST_CASE("each kind of content arrives as it was sent") {
   Runtime runtime = started(quiet().plugin("echo", "echo"));
   const std::string bytes("\0\xff\n", 3);

@@ -81,7 +81,7 @@ Builder random_system(std::mt19937& random, std::size_t nodes, bool lossless, Le
                     .overflow = lossless ? Overflow::block : static_cast<Overflow>(random() % 3)};
     if (random() % 3 != 0) continue;
     each.subscribe = {"t"};
-    subscribers += each.replicas;
+    ++subscribers;
   }
   Builder builder = quiet().threads(1 + random() % 4);
   for (std::size_t i = 0; i < nodes; ++i) {

@@ -1,12 +1,14 @@
 #include "platform/files.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
+#include <csignal>
 #include <cstdlib>
 
 #include "platform/posix/errors.hpp"
@@ -25,6 +27,13 @@ void write_all(const Descriptor& file, std::string_view content, const Path& pat
     if (written < 0) fail("write", path);
     content.remove_prefix(static_cast<std::size_t>(written));
   }
+}
+
+// A read lease is refused while the file is open for writing, and holds off a writer who comes
+// later. Where leases are not to be had, as on another user's file, it is taken to be finished.
+bool lease_for_reading(const Descriptor& file) {
+  ::fcntl(file.get(), F_SETSIG, SIGURG);  // the usual notice of a writer, SIGIO, would kill us
+  return ::fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0 || errno != EAGAIN;
 }
 
 struct flock whole_file() {
@@ -57,6 +66,26 @@ std::optional<std::string> read_file(const Path& path, std::uint64_t offset, std
     if (got == 0) break;
   }
   return content;
+}
+
+std::optional<std::string> read_finished_file(const Path& path, std::size_t limit) {
+  const Descriptor file =
+      std::filesystem::is_regular_file(path) ? open_file(path, O_RDONLY) : Descriptor();
+  if (file && !lease_for_reading(file)) throw FileBusy();
+  return read_file(path, 0, limit);
+}
+
+bool is_being_written(const Path& path) {
+  const Descriptor file = open_file(path, O_RDONLY | O_NONBLOCK);
+  return file && !lease_for_reading(file);
+}
+
+std::string fingerprint(const Path& path) {
+  struct stat file{};
+  if (::stat(path.c_str(), &file) != 0) return {};
+  return fmt::format("{} {} {} {}.{} {}.{}", file.st_dev, file.st_ino, file.st_size,
+                     file.st_mtim.tv_sec, file.st_mtim.tv_nsec, file.st_ctim.tv_sec,
+                     file.st_ctim.tv_nsec);
 }
 
 void write_private_file(const Path& path, std::string_view content) {

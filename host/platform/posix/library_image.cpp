@@ -116,6 +116,18 @@ bool LibraryImage::exports(std::string_view symbol) const {
       });
 }
 
+bool LibraryImage::may_start_threads() const {
+  const Elf elf(bytes_);
+  const auto tables = elf.section_and_names(SHT_DYNSYM);
+  return std::ranges::any_of(elf.table<Symbol>(tables.first.sh_offset, tables.first.sh_size),
+                             [&](const Symbol& each) {
+                               const std::string_view name = elf.name(tables.second, each.st_name);
+                               return name == "pthread_create" || name == "thrd_create" ||
+                                      name.find("_M_start_thread") != std::string_view::npos ||
+                                      name.starts_with("GOMP_parallel");
+                             });
+}
+
 void LibraryImage::privatize_symbols() {
   const Elf elf(bytes_);
   const Section section = elf.section_and_names(SHT_DYNSYM).first;

@@ -8,6 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <array>
 #include <chrono>
 #include <thread>
 
@@ -70,9 +71,29 @@ bool LocalStream::write(std::string_view bytes) {
   return true;
 }
 
-bool LocalStream::peer_has_gone() const {
+std::pair<LocalStream, LocalStream> LocalStream::pair() {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    fail("make", "a socket pair");
+  return {LocalStream(Descriptor(ends[0])), LocalStream(Descriptor(ends[1]))};
+}
+
+void LocalStream::set_read_timeout(std::chrono::milliseconds timeout) {
+  const timeval time{timeout.count() / 1000, timeout.count() % 1000 * 1000};
+  ::setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &time, sizeof time);
+}
+
+std::optional<std::size_t> LocalStream::read_some(std::span<char> buffer) {
+  const ssize_t got = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
+  if (got < 0 && (errno == EAGAIN || errno == EINTR)) return std::nullopt;
+  return got < 0 ? 0 : static_cast<std::size_t>(got);
+}
+
+bool LocalStream::wait_for_hang_up(std::optional<std::chrono::milliseconds> timeout) const {
   pollfd state{socket_.get(), 0, 0};
-  return ::poll(&state, 1, 0) > 0;
+  return retrying([&] {
+           return ::poll(&state, 1, timeout ? static_cast<int>(timeout->count()) : -1);
+         }) > 0;
 }
 
 bool LocalStream::peer_is_same_user() const {

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <semaphore.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,8 +10,10 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <sstream>
 #include <thread>
 
+#include "platform/files.hpp"
 #include "platform/posix/errors.hpp"
 
 namespace plugbay::platform {
@@ -51,10 +54,47 @@ bool output_is_terminal() {
   return ::isatty(STDOUT_FILENO) != 0;
 }
 
+std::size_t terminal_rows() {
+  winsize size{};
+  return ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_row : 0;
+}
+
+bool is_on_path(const std::string& program) {
+  std::istringstream folders(environment_variable("PATH").value_or(""));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (::access((std::filesystem::path(folder) / program).c_str(), X_OK) == 0) return true;
+  }
+  return false;
+}
+
 unsigned usable_cores() {
   cpu_set_t allowed;
   if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
   return static_cast<unsigned>(std::max(1, CPU_COUNT(&allowed)));
+}
+
+std::set<int> thread_ids() {
+  std::set<int> ids;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task"))
+    ids.insert(std::stoi(task.path().filename()));
+  return ids;
+}
+
+std::uint64_t resident_bytes() {
+  std::istringstream pages(read_file("/proc/self/statm", 0, 256).value_or(""));
+  std::uint64_t total = 0;
+  std::uint64_t resident = 0;
+  pages >> total >> resident;
+  return resident * static_cast<std::uint64_t>(::getpagesize());
+}
+
+bool has_mapped(const std::filesystem::path& file) {
+  return read_file("/proc/self/maps").value_or("").find(file.filename().string()) !=
+         std::string::npos;
+}
+
+std::filesystem::path own_program() {
+  return "/proc/self/exe";
 }
 
 void survive_failed_writes() {

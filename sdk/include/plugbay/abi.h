@@ -35,7 +35,8 @@ enum {
   PLUGBAY_INVALID = 101,     /* an argument or a payload is not acceptable */
   PLUGBAY_WRONG_STATE = 102, /* not allowed at this point of the lifecycle */
   PLUGBAY_STOPPED = 103,     /* the agent has stopped */
-  PLUGBAY_CRASHED = 104,     /* the agent is in the error state */
+  PLUGBAY_CRASHED = 104,     /* the agent has crashed, or is in the error state */
+  PLUGBAY_KILLED = 105,      /* its process was killed from outside */
   PLUGBAY_BAD_PLUGIN = 200,  /* a library cannot be found or loaded */
   PLUGBAY_UNSUPPORTED = 201, /* the plugin does not do this */
   PLUGBAY_NOT_FOUND = 300,   /* nothing has this address */
@@ -195,8 +196,17 @@ typedef struct plugbay_host {
   /* Writes an instance's id, name, version, role and capabilities as JSON. [from init] */
   plugbay_status (*describe)(plugbay_instance self, plugbay_bytes name, plugbay_output* json);
 
-  /* Ends this instance once the current call returns; a failure puts it in the error state. */
+  /* Ends this instance once the current call returns. After PLUGBAY_CRASHED the agent is restarted,
+   * as its policy allows; any other failure leaves it in the error state. */
   plugbay_status (*exit)(plugbay_instance self, plugbay_status outcome, plugbay_bytes reason);
+
+  /* Starts an agent that this one owns, and writes its full name. `entry` is a JSON object with an
+   * agent's manifest keys, and optionally "name". Mail for it waits until it has started. A child
+   * of that name and plugin that is already there is left as it is. */
+  plugbay_status (*spawn)(plugbay_instance self, plugbay_bytes entry, plugbay_output* name);
+
+  /* Has a child drain and stop, as all do when their owner ends. */
+  plugbay_status (*dismiss)(plugbay_instance self, plugbay_bytes name);
 
   /* For long loops: PLUGBAY_OK to go on, PLUGBAY_STOPPED if the instance is due to stop, or why
    * `task` was interrupted. A zero id means the task this thread is working on. */
@@ -224,7 +234,7 @@ struct plugbay_plugin;
 
 typedef struct plugbay_setup {
   uint32_t size;
-  uint32_t reserved;
+  uint32_t generation; /* how many instances of this agent came before, by reload or restart */
   const plugbay_host* host;
   const struct plugbay_plugin* plugin;
   plugbay_instance self;
@@ -249,7 +259,8 @@ typedef struct plugbay_plugin {
   void (*unload)(void);
 
   /* Makes an instance. It sends nothing and takes nothing exclusive, such as a port: an older
-   * instance may still be serving. After a failure, destroy is not called. */
+   * instance may still be serving, and a new build is first tried in another process. After a
+   * failure, destroy is not called. */
   plugbay_status (*init)(const plugbay_setup* setup, void** instance, plugbay_output* out);
 
   /* Frees an instance. Its threads must have ended when this returns. */

@@ -35,7 +35,7 @@ class [[nodiscard]] Stream {
     }
     std::optional<Message> await_resume() const {
       if (ticket->ended()) return std::nullopt;
-      const Message piece = ticket->take();
+      Message piece = ticket->take();
       if (!piece.is_part() && piece.text().empty()) return std::nullopt;
       return piece;
     }

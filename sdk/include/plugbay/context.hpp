@@ -21,7 +21,8 @@ class Context : public Handle {
       : Handle(*setup.host, setup.self),
         name_(view(setup.name)),
         config_(view(setup.config)),
-        waiting_{handle()} {}
+        waiting_{handle()},
+        is_first_(setup.generation == 0) {}
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
@@ -50,6 +51,8 @@ class Context : public Handle {
   // Waits until all that this agent has sent fits into its receivers' mailboxes.
   Wake room() { return wait(PLUGBAY_WAIT_ROOM, Duration::zero()); }
 
+  // False after a reload or a restart, when on_start and run() begin again.
+  bool is_first_start() const { return is_first_; }
   // In on_stop: false if the agent failed or is being replaced, so that no final report is due.
   bool is_final_stop() const { return stop_reason_ == PLUGBAY_STOP_FINAL; }
 
@@ -66,6 +69,7 @@ class Context : public Handle {
   std::string name_;
   std::string config_;
   detail::Waiting waiting_;
+  bool is_first_;
   Id deferred_;
   std::int32_t stop_reason_ = PLUGBAY_STOP_FINAL;
 };

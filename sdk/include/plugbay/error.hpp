@@ -17,6 +17,7 @@ enum class Status : std::int32_t {
   wrong_state = PLUGBAY_WRONG_STATE,
   stopped = PLUGBAY_STOPPED,
   crashed = PLUGBAY_CRASHED,
+  killed = PLUGBAY_KILLED,
   bad_plugin = PLUGBAY_BAD_PLUGIN,
   unsupported = PLUGBAY_UNSUPPORTED,
   not_found = PLUGBAY_NOT_FOUND,
@@ -66,6 +67,8 @@ constexpr std::string_view name_of(Status status) {
       return "stopped";
     case Status::crashed:
       return "crashed";
+    case Status::killed:
+      return "killed";
     case Status::bad_plugin:
       return "bad_plugin";
     case Status::unsupported:

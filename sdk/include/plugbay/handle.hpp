@@ -45,6 +45,11 @@ class Handle {
   void reply(const Message& to, const Payload& payload = Payload()) const {
     answer(to, payload, 0, Status::ok);
   }
+  // An origin is plain data, so a request can be kept in saved state and answered by a later build.
+  void reply(const plugbay_origin& to, const Payload& payload) const {
+    const plugbay_outgoing outgoing = to_abi({}, payload, {});
+    check(host_->reply(self_, &to, &outgoing));
+  }
   // One piece of a streamed answer; reply() sends the last. Throws if the caller has given up.
   void reply_part(const Message& to, const Payload& payload) const {
     answer(to, payload, PLUGBAY_PART, Status::ok);
@@ -95,7 +100,15 @@ class Handle {
     return json.text;
   }
 
-  // Ends this agent once the current call returns: as finished, or in the error state.
+  // Starts an agent that this one owns, from a manifest entry in JSON, and returns its full name.
+  std::string spawn(std::string_view entry) const {
+    detail::TextOutput name;
+    check(host_->spawn(self_, to_abi(entry), &name));
+    return name.text;
+  }
+  void dismiss(std::string_view child) const { check(host_->dismiss(self_, to_abi(child))); }
+
+  // Ends this agent once the current call returns: as finished, or in the error state for good.
   void finish() const { host_->exit(self_, PLUGBAY_OK, {}); }
   void abort(std::string_view reason) const { host_->exit(self_, PLUGBAY_FAILED, to_abi(reason)); }
 

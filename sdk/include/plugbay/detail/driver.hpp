@@ -170,7 +170,8 @@ class Driver {
     main_.reset();
     // A failed task costs only that task: run() starts again from the top.
     if (outcome != PLUGBAY_OK && task) return schedule_run();
-    context.host().exit(context.self(), outcome, to_abi(reason.text));
+    context.host().exit(context.self(), outcome == PLUGBAY_OK ? outcome : PLUGBAY_CRASHED,
+                        to_abi(reason.text));
   }
 
   // Declared after the agent, so that frames are destroyed while it still exists.

@@ -1,4 +1,5 @@
-// Writes and reads the fields of a record. One function per record serves all three classes.
+// Writes and reads the fields of journal records and of packets to child processes. One function
+// that lists the fields serves for measuring, writing and reading.
 #pragma once
 
 #include <plugbay/abi.h>
@@ -11,13 +12,13 @@
 #include <string_view>
 #include <type_traits>
 
-namespace plugbay::journal {
+namespace plugbay::wire {
 
 // Integers and lengths take 7 bits a byte, lowest first. Ids and times are stored as they are.
 template <class Sink>
 class Encoder {
  public:
-  explicit Encoder(Sink sink) : sink(sink) {}
+  explicit Encoder(Sink into) : sink(std::move(into)) {}
 
   template <class Value>
   void fixed(const Value& value) {
@@ -48,6 +49,14 @@ struct CountingSink {
   std::size_t size = 0;
 
   void put(const void*, std::size_t count) { size += count; }
+};
+
+struct StringSink {
+  std::string bytes;
+
+  void put(const void* more, std::size_t count) {
+    bytes.append(static_cast<const char*>(more), count);
+  }
 };
 
 struct MemorySink {
@@ -84,6 +93,11 @@ class Decoder {
     number(size);
     text = take(size);
   }
+  void bytes(std::string& text) {
+    std::string_view taken;
+    bytes(taken);
+    text = taken;
+  }
   void bytes(plugbay_bytes& text) {
     std::string_view taken;
     bytes(taken);
@@ -98,7 +112,7 @@ class Decoder {
 
  private:
   std::string_view take(std::size_t size) {
-    if (size > rest_.size()) throw Error(Status::journal_failed, "a record ends too soon");
+    if (size > rest_.size()) throw Error(Status::invalid, "a record ends too soon");
     const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
@@ -107,4 +121,25 @@ class Decoder {
   std::string_view rest_;
 };
 
-}  // namespace plugbay::journal
+template <class Codec, class Message>
+void message_fields(Codec& codec, Message& message) {
+  codec.number(message.kind);
+  codec.fixed(message.origin.id);
+  codec.fixed(message.origin.trace);
+  codec.fixed(message.parent);
+  codec.fixed(message.timestamp);
+  codec.number(message.origin.deadline);
+  codec.number(message.origin.depth);
+  codec.number(message.origin.flags);
+  codec.number(message.content);
+  codec.number(message.priority);
+  codec.number(message.status);
+  codec.bytes(message.from);
+  codec.bytes(message.to);
+  codec.bytes(message.port);
+  codec.bytes(message.name);
+  codec.bytes(message.metadata);
+  codec.bytes(message.payload);
+}
+
+}  // namespace plugbay::wire

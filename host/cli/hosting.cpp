@@ -1,0 +1,82 @@
+#include "cli/hosting.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/output.hpp"
+#include "control/server.hpp"
+#include "kernel/last_words.hpp"
+#include "platform/crash.hpp"
+#include "platform/process.hpp"
+#include "runtime/builder.hpp"
+#include "runtime/state_folder.hpp"
+#include "text/text.hpp"
+#include "text/units.hpp"
+
+namespace plugbay::cli {
+namespace {
+
+// Passes the first signal on to a runtime, for as long as there is one.
+class SignalLink {
+ public:
+  SignalLink(Runtime& runtime, Duration drain) : shared_(std::make_shared<Shared>()) {
+    shared_->runtime = &runtime;
+    platform::on_termination_signal([shared = shared_, drain] {
+      const std::lock_guard lock(shared->mutex);
+      if (shared->runtime == nullptr) return;
+      shared->runtime->request_stop(drain);
+      say("stopping within " + text::duration_text(drain) + "; a second signal exits at once");
+    });
+  }
+  ~SignalLink() {
+    const std::lock_guard lock(shared_->mutex);
+    shared_->runtime = nullptr;
+  }
+
+ private:
+  struct Shared {
+    std::mutex mutex;
+    Runtime* runtime = nullptr;
+  };
+
+  std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace
+
+void Hosting::declare(Syntax& syntax) {
+  syntax.count("--threads", threads, 1024, "Threads for agents (default: one for each core)");
+  syntax.duration("--drain", drain, "How long agents get to finish after a signal (default: 10s)");
+  syntax.flag("-v,--verbose", verbose, "Show plugins' debug lines too");
+}
+
+Exit Hosting::host(const Target& target, const std::function<Outcome(Runtime&)>& run) const {
+  platform::report_crashes(kernel::describe_current_call, runtime::copies_folder);
+  Runtime runtime = Builder(target.manifest)
+                        .state_dir(target.state_dir())
+                        .helper(platform::own_program())
+                        .threads(threads)
+                        .log(standard_error_log(verbose ? Level::debug : Level::info))
+                        .build();
+  const SignalLink signals(runtime, drain);
+  control::Server server(runtime);
+  Outcome outcome;
+  try {
+    outcome = run(runtime);
+  } catch (...) {
+    runtime.stop_all();  // so that clients who wait for the start hear of it
+    throw;
+  }
+  server.close();
+  runtime.close();
+
+  for (const std::string& problem : outcome.problems) say(problem);
+  if (outcome.dead_letters > 0) {
+    say(fmt::format("this run left {}; `plugbay dead-letters` lists them",
+                    text::counted(outcome.dead_letters, "dead letter")));
+  }
+  server.answer_stop_requests(outcome);
+  if (outcome.left_threads) platform::exit_now(static_cast<int>(Exit::failed));
+  return outcome.ok() ? Exit::done : Exit::failed;
+}
+
+}  // namespace plugbay::cli

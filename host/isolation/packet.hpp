@@ -1,0 +1,103 @@
+// What a host and a child process say to each other: the ABI's calls, one packet each way.
+#pragma once
+
+#include <plugbay/abi.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "platform/local_channel.hpp"
+
+namespace plugbay::isolation {
+
+enum class Op : std::uint8_t {
+  result,
+  // Calls into the plugin.
+  describe,
+  load,
+  init,
+  deliver,
+  start,
+  pause,
+  resume,
+  stop,
+  interrupt,
+  health,
+  stats,
+  save,
+  restore,
+  destroy,
+  // Calls to the host.
+  send,
+  reply,
+  finish,
+  receive,
+  read_part,
+  wait,
+  cancel,
+  set_timer,
+  cancel_timer,
+  subscribe,
+  unsubscribe,
+  find,
+  describe_agent,
+  exit,
+  spawn,
+  dismiss,
+  interrupted,
+  log,
+  now,
+  random,
+};
+
+// One shape serves every call. Ids travel in message.parent, and texts in message.payload.
+struct Packet {
+  Op op = Op::result;
+  std::int64_t first = 0;
+  std::int64_t second = 0;
+  plugbay_message message = {};
+
+  static Packet with_text(Op op, plugbay_bytes text, std::int64_t first = 0,
+                          std::int64_t second = 0);
+  static Packet with_id(Op op, plugbay_id id, std::int64_t first = 0);
+  static Packet with_outgoing(Op op, const plugbay_outgoing& outgoing,
+                              const plugbay_origin* origin);
+
+  // Of a packet made by with_outgoing. It points into this one.
+  plugbay_outgoing outgoing() const;
+  std::string_view text() const;
+};
+
+// Its bytes point into `frame`. Throws if that is not a packet.
+Packet decode_packet(std::string_view frame);
+
+// One end of a stream of packets, for one thread at a time.
+class Channel {
+ public:
+  explicit Channel(platform::LocalStream stream) : stream_(std::move(stream)) {}
+
+  platform::LocalStream& stream() { return stream_; }
+
+  // False if the other end has gone.
+  bool write(const Packet& packet);
+  // Valid until the next read. Nothing if the other end has gone, or if `keep_waiting`, which is
+  // asked at each of the stream's timeouts, says no. Throws if what comes is not a packet.
+  std::optional<Packet> read(const std::function<bool()>& keep_waiting = {});
+
+ private:
+  platform::LocalStream stream_;
+  std::string input_;
+  std::size_t filled_ = 0;
+  std::size_t used_ = 0;
+  std::string output_;
+};
+
+// How a child says that it has passed its memory limit.
+constexpr int out_of_memory_code = 86;
+// The first argument that makes the plugbay program a child.
+constexpr std::string_view child_argument = "--child";
+
+}  // namespace plugbay::isolation

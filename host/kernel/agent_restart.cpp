@@ -1,0 +1,236 @@
+// Supervision: restarting an agent that has failed, and rebuilding its state.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kernel/kernel.hpp"
+#include "text/text.hpp"
+#include "text/units.hpp"
+
+namespace plugbay::kernel {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration first_back_off = 25ms;
+constexpr Duration longest_back_off = 5s;
+// A kill from outside blames no task, unless it keeps happening, as when memory runs out.
+constexpr unsigned kills_per_task = 3;
+
+}  // namespace
+
+Agent::Recovery& Agent::recovery() {
+  if (!recovery_) recovery_ = std::make_unique<Recovery>();
+  return *recovery_;
+}
+
+void Agent::fail(Result why, bool may_restart) {
+  const RestartPolicy policy = spec()->restart;
+  salvage(why);
+  std::vector<Time>& failures = recovery().failures;
+  std::erase_if(failures,
+                [since = Clock::now() - policy.within](Time time) { return time < since; });
+  Lock lock(mutex_);
+  crash_.reset();
+  if (!may_restart || failures.size() >= policy.max || stop_ >= StopMode::now) {
+    if (may_restart && failures.size() >= policy.max && policy.max > 0) {
+      why.reason +=
+          fmt::format("; given up after {} within {}", text::counted(policy.max, "restart"),
+                      text::duration_text(policy.within));
+    }
+    outcome_ = {};
+    lock.unlock();
+    return tear_down(why);
+  }
+  const Duration back_off = std::min(
+      first_back_off * (1 << std::min<std::size_t>(failures.size(), 10)), longest_back_off);
+  failures.push_back(Clock::now());
+  state_ = State::error;
+  outcome_ = why;
+  process_id_ = 0;
+  lock.unlock();
+  kernel_.reporter.log(Level::error, {},
+                       fmt::format("\"{}\" failed: {}; restart {} of {} in {}", name_, why.reason,
+                                   failures.size(), policy.max, text::duration_text(back_off)));
+  recovery_->restart = kernel_.alarms.at(after(back_off), [this] {
+    const Lock held(mutex_);
+    restart_due_ = state_ == State::error && !ended_;
+    wake();
+  });
+  kernel_.changes.notify();
+}
+
+// Keeps what the next instance can go on from, and ends the tasks that it cannot.
+void Agent::salvage(const Result& why) {
+  Tape& tape = recovery().tape;
+  const SpecPtr terms = spec();
+  if (instance_ && !terms->process && instance_->phase() == Instance::Phase::started) {
+    std::optional<SavedState> state;
+    if (instance_->save(state).ok()) tape.restart_from(std::move(state));
+  }
+  if (instance_) instance_->stop(PLUGBAY_STOP_FAILURE);
+  instance_.reset();
+
+  Lock lock(mutex_);
+  std::set<Id> kept;
+  std::set<Id> lost;
+  for (const Task& task : tasks_)
+    (task.interrupted.ok() && tape.holds(task.message->id()) ? kept : lost)
+        .insert(task.message->id());
+  refeed_ = Refeed::none;
+  snapshot_ = Snapshot::none;
+  lock.unlock();
+  // An agent without saved state has no past to rebuild, only tasks to go on with.
+  tape.forget(
+      [&](Id task) { return terms->build.saves ? lost.contains(task) : !kept.contains(task); });
+  const Result lost_because{
+      Status::crashed, fmt::format("\"{}\" crashed: {}{}", name_, why.reason,
+                                   terms->build.has_effects ? "; the outcome is unknown" : "")};
+  for (const Id task : lost) {
+    finish_task(task, lost_because);
+    kernel_.requests.cancel_made_for(*this, task, lost_because);
+  }
+  kernel_.timers.cancel_sleeps(*this, [&kept](Id task) { return !kept.contains(task); });
+}
+
+void Agent::restart() {
+  {
+    const Lock lock(mutex_);
+    restart_due_ = false;
+    ++counters_.restarts;
+  }
+  enter(Step::init);
+  const Result result = bring_up(recovery().tape.snapshot());
+  if (!result.ok()) return fail(result, true);
+  resume_service();
+}
+
+Result Agent::bring_up(const std::optional<SavedState>& state) {
+  const auto in = [](std::string_view call, const Result& result) {
+    return Result{result.status, fmt::format("in {}: {}", call, result.reason)};
+  };
+  instance_ = std::make_unique<Instance>(*this, spec());
+  if (const Result result = instance_->init(next_generation()); !result.ok())
+    return in("init", result);
+  if (const Result result = instance_->restore(state); !result.ok()) return in("restore", result);
+  {
+    const Lock lock(mutex_);
+    wants_task_ = has_run_ = false;
+  }
+  if (const Result result = instance_->start(); !result.ok()) return in("start", result);
+  if (const Result result = wants_pause_ ? instance_->pause() : Result(); !result.ok())
+    return in("pause", result);
+  return {};
+}
+
+// For an instance that has just started in the place of another.
+void Agent::resume_service() {
+  if (recovery_) recovery_->tape.rewind();
+  {
+    const Lock lock(mutex_);
+    state_ = wants_pause_ ? State::paused : State::running;
+    if (stop_ < StopMode::now) outcome_ = {};
+    illness_.clear();
+    process_id_ = instance_->process_id();
+  }
+  if (recovery_) {
+    recovery_->unfinished = {};
+    plan_from_tape(false);
+  }
+  kernel_.changes.notify();
+}
+
+Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause, Take* take,
+                            bool& pending) {
+  const Time began = Clock::now();
+  const bool is_replay = take != nullptr && take->complete;
+  Result outcome = instance_->deliver(message, cause, take, pending);
+  Tape& tape = recovery().tape;
+  tape.count(take, Clock::now() - began);
+
+  Lock lock(mutex_);
+  const std::optional<Result> crash = crash_;
+  const Id task = cause.id;
+  const auto in_flight = find_task(task);
+  const bool was_interrupted = in_flight != tasks_.end() && !in_flight->interrupted.ok();
+  lock.unlock();
+  if (crash && !outcome.ok()) {
+    if (crash->status == Status::killed && take != nullptr && survives_kill(task)) {
+      pending = true;
+      return {};
+    }
+    if (task) tape.forget([task](Id each) { return each == task; });
+    // Outside a task, the take has only its message to be known by.
+    if (!task && take != nullptr) tape.drop(*take);
+    const bool in_doubt = instance_->spec().build.has_effects;
+    return {Status::crashed, fmt::format("\"{}\" crashed: {}{}", name_, crash->reason,
+                                         in_doubt ? "; the outcome is unknown" : "")};
+  }
+  if (take != nullptr) take->complete = true;
+  if (task && was_interrupted) tape.forget([task](Id each) { return each == task; });
+  // What has effects is never fed again, so its state is saved after each task instead.
+  plan_from_tape(instance_->spec().build.has_effects && instance_->spec().build.saves);
+  if (!is_replay) return outcome;
+  pending = true;  // its end was dealt with the first time
+  return {};
+}
+
+bool Agent::survives_kill(Id task) {
+  const Lock lock(mutex_);
+  const auto found = find_task(task);
+  return found == tasks_.end() || ++found->kills < kills_per_task;
+}
+
+void Agent::refeed(Lock& lock) {
+  Tape& tape = recovery_->tape;
+  Take& take = *tape.upcoming();
+  const bool gives_task = take.begins_task();
+  if (gives_task && spec_->pulls() && !wants_task_) {
+    // It is still waiting inside the task before, for something that the tape does not have.
+    refeed_ = Refeed::needs_receive;
+    lock.unlock();
+    if (const Id task = std::exchange(recovery_->unfinished, {}))
+      instance_->interrupt(task, Status::cancelled);
+    return;
+  }
+  if (gives_task) wants_task_ = false;
+  has_run_ = true;
+  lock.unlock();
+
+  const MessagePtr message = take.message;
+  const plugbay_origin cause = take.cause;
+  if (gives_task) recovery_->unfinished = cause.id;
+  tape.advance();
+  bool pending = false;
+  const Result outcome = deliver_taped(*message, cause, &take, pending);
+  conclude(*message, cause.id, outcome, pending);
+  // Saving now keeps whatever built up to the crash, such as a leak, from being fed again.
+  if (tape.upcoming() == nullptr) plan_from_tape(true);
+}
+
+void Agent::plan_from_tape(bool snapshot_soon) {
+  Tape& tape = recovery_->tape;
+  const Lock lock(mutex_);
+  refeed_ = tape.upcoming() != nullptr ? Refeed::anything : Refeed::none;
+  if (snapshot_soon || tape.is_worth_a_snapshot()) snapshot_ = Snapshot::between_tasks;
+  if (tape.is_too_long()) snapshot_ = Snapshot::now;
+}
+
+void Agent::take_snapshot() {
+  std::optional<SavedState> state;
+  const Result saved = instance_->save(state);
+  Lock lock(mutex_);
+  snapshot_ = Snapshot::none;
+  if (crash_) return;
+  lock.unlock();
+  if (!saved.ok()) {
+    kernel_.reporter.log(
+        Level::warning, {},
+        fmt::format("\"{}\" failed to save, so a crash would lose its recent state: {}", name_,
+                    saved.reason));
+    state = recovery().tape.snapshot();
+  }
+  recovery().tape.restart_from(std::move(state));
+}
+
+}  // namespace plugbay::kernel

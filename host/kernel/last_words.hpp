@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace plugbay::kernel {
+
+// Names the agent, library and message that this thread is running, or gives nothing. It allocates
+// nothing and takes no lock, so a signal handler can use it.
+std::string_view describe_current_call(std::span<char> buffer);
+
+}  // namespace plugbay::kernel

@@ -1,0 +1,82 @@
+#include "kernel/tape.hpp"
+
+#include <algorithm>
+
+namespace plugbay::kernel {
+namespace {
+
+constexpr std::size_t deliveries_per_snapshot = 256;
+constexpr std::chrono::seconds longest_refeed{1};
+constexpr std::size_t large_tape = 4U << 20U;
+constexpr std::size_t longest_tape = 64U << 20U;
+
+}  // namespace
+
+std::optional<HostAnswer> Take::recall(HostCall call) {
+  if (next_answer < answers.size() && answers[next_answer].call == call)
+    return answers[next_answer++];
+  // The plugin has gone another way than before. What it did then stands.
+  if (complete) return HostAnswer{call, Status::ok, new_id()};
+  answers.resize(next_answer, {call});
+  return std::nullopt;
+}
+
+void Take::note(HostAnswer answer) {
+  answers.push_back(std::move(answer));
+  ++next_answer;
+}
+
+void Tape::restart_from(std::optional<SavedState> snapshot) {
+  *this = {};
+  snapshot_ = std::move(snapshot);
+}
+
+Take& Tape::record(MessagePtr message, const plugbay_origin& cause) {
+  ++fed_;
+  return takes_.emplace_back(Take{std::move(message), cause});
+}
+
+void Tape::count(const Take* take, Duration spent) {
+  ++deliveries_;
+  spent_ += spent;
+  if (take == nullptr) return;
+  bytes_ += sizeof(Take) + sizeof(Message) + take->message->weight();
+  for (const HostAnswer& answer : take->answers) bytes_ += sizeof answer + answer.text.size();
+}
+
+// A large state is saved less often, so that saving never costs more than the work in between.
+bool Tape::is_worth_a_snapshot() const {
+  const bool has_grown = deliveries_ >= deliveries_per_snapshot || bytes_ >= large_tape;
+  return spent_ >= longest_refeed ||
+         (has_grown &&
+          (!snapshot_ || std::max(bytes_, deliveries_ * 256) >= snapshot_->bytes.size()));
+}
+
+bool Tape::is_too_long() const {
+  return bytes_ >= longest_tape;
+}
+
+bool Tape::holds(Id task) const {
+  return std::ranges::any_of(takes_,
+                             [task](const Take& take) { return take.message->id() == task; });
+}
+
+void Tape::forget(const std::function<bool(Id)>& unwanted) {
+  const auto goes = [&](const Take& take) { return unwanted(take.cause.id); };
+  fed_ -= static_cast<std::size_t>(
+      std::count_if(takes_.begin(), takes_.begin() + static_cast<std::ptrdiff_t>(fed_), goes));
+  std::erase_if(takes_, goes);
+}
+
+void Tape::drop(const Take& take) {
+  const auto place = std::ranges::find(takes_, &take, [](const Take& each) { return &each; });
+  if (static_cast<std::size_t>(place - takes_.begin()) < fed_) --fed_;
+  takes_.erase(place);
+}
+
+void Tape::rewind() {
+  fed_ = 0;
+  for (Take& take : takes_) take.next_answer = 0;
+}
+
+}  // namespace plugbay::kernel

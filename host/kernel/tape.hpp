@@ -1,0 +1,97 @@
+// What it takes to rebuild an instance whose process has died: its last saved state, and all that
+// it was given since.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernel/clock.hpp"
+#include "kernel/message.hpp"
+
+namespace plugbay::kernel {
+
+struct SavedState {
+  std::uint32_t version = 0;
+  std::string bytes;
+};
+
+enum class HostCall : std::uint8_t {
+  send,
+  reply,
+  finish,
+  read_part,
+  wait,
+  cancel,
+  set_timer,
+  cancel_timer,
+  subscribe,
+  unsubscribe,
+  find,
+  describe,
+  spawn,
+  dismiss,
+  now,
+  random,
+};
+
+// What the host said to one call.
+struct HostAnswer {
+  HostCall call;
+  Status status = Status::ok;
+  plugbay_id value = {};
+  std::string text = {};  // its output, or the reason it failed
+};
+
+// One delivery. When it is fed again, the host's answers come from here and nothing is sent twice.
+struct Take {
+  MessagePtr message;
+  plugbay_origin cause;
+  std::vector<HostAnswer> answers = {};
+  bool complete = false;  // if not, calls past the recorded ones are real
+  std::size_t next_answer = 0;
+
+  bool begins_task() const {
+    return message->kind == PLUGBAY_MAIL || message->kind == PLUGBAY_TIMER;
+  }
+  // Nothing if the call is to be made for real.
+  std::optional<HostAnswer> recall(HostCall call);
+  void note(HostAnswer answer);
+};
+
+// Used only on its agent's strand.
+class Tape {
+ public:
+  const std::optional<SavedState>& snapshot() const { return snapshot_; }
+  void restart_from(std::optional<SavedState> snapshot);
+
+  Take& record(MessagePtr message, const plugbay_origin& cause);
+  // Counts a delivery, recorded or not, towards the next snapshot.
+  void count(const Take* take, Duration spent);
+  bool is_worth_a_snapshot() const;
+  // Then a snapshot cannot wait for the tasks in flight to end.
+  bool is_too_long() const;
+
+  bool holds(Id task) const;
+  void forget(const std::function<bool(Id task)>& unwanted);
+
+  void drop(const Take& take);
+
+  void rewind();
+  // The next take to feed again, or null.
+  Take* upcoming() { return fed_ < takes_.size() ? &takes_[fed_] : nullptr; }
+  void advance() { ++fed_; }
+
+ private:
+  std::optional<SavedState> snapshot_;
+  std::deque<Take> takes_;
+  std::size_t fed_ = 0;
+  std::size_t deliveries_ = 0;
+  std::size_t bytes_ = 0;
+  Duration spent_ = Duration::zero();
+};
+
+}  // namespace plugbay::kernel

@@ -1,0 +1,164 @@
+"""Each workload checks its result, and yields (measure, value, unit)."""
+
+import argparse
+import gzip
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from harness import ROOT, Site, compile_plugin, ledger
+from soak import reload_under_load, start_load
+
+DICTIONARY = "/usr/share/dictd/gcide.dict.dz"
+
+
+def percentiles(name, values, unit):
+    yield f"{name}, median", statistics.median(values), unit
+    yield f"{name}, p99", statistics.quantiles(values, n=100, method="inclusive")[98], unit
+
+
+def soak(site):
+    result = reload_under_load(site, reloads=1000, rate=120_000)
+    assert result["counted"] == result["last"] == result["sent"], result
+    assert (result["disorder"], result["reloads"], result["refused"]) == (0, 900, 100), result
+    yield "load", result["rate"], "messages/s"
+    yield "counted exactly and in order", result["sent"], "messages"
+    yield "growth in descriptors", result["descriptor_growth"], "descriptors"
+    yield "growth in memory", result["memory_growth_kib"], "KiB"
+    yield from percentiles("mail held", result["holds_ms"], "ms")
+
+
+def swap(site):
+    for rate in (0, 10_000):
+        result = reload_under_load(site, reloads=500, rate=rate)
+        assert result["counted"] == result["sent"], result
+        yield from percentiles(f"mail held at {rate}/s", result["holds_ms"], "ms")
+
+
+def time_until_answer(site, agent, expected):
+    began = time.monotonic()
+    while not site.ask(agent, "x").startswith(expected):
+        assert time.monotonic() - began < 60
+    return time.monotonic() - began
+
+
+def watch(site):
+    start_load(site, 10_000, "--watch")
+    delays = []
+    for number in range(200):
+        site.put("ledger", ledger(f"v{number + 1}"))
+        delays.append(1000 * time_until_answer(site, "counter", f"v{number + 1} "))
+    yield from percentiles("file to new code answering", delays, "ms")
+
+
+def edit(site):
+    site.command("new", "greeter")
+    project = Site(site.folder / "greeter")
+    source = project.folder / "greeter.cpp"
+    original = source.read_text()
+    project.start(command="dev")
+    try:
+        delays = []
+        for number in range(10):
+            source.write_text(original.replace('"hello "', f'"edit{number} "'))
+            delays.append(time_until_answer(project, "greeter", f"edit{number} "))
+    finally:
+        project.close()
+    yield "save to new code answering, median", statistics.median(delays), "s"
+    yield "save to new code answering, worst", max(delays), "s"
+
+
+def pinned(site):
+    source = site.folder / "pinned.cpp"
+    source.write_text(
+        "#include <plugbay/plugin.hpp>\n"
+        "struct Pinned { void on_message(plugbay::Context& ctx, const plugbay::Message& msg) {\n"
+        '  thread_local std::string text = "x"; ctx.reply(msg, text); } };\n'
+        'PLUGBAY_AGENT(Pinned, "pinned", "1")\n'
+    )
+    compile_plugin(source, site.folder / "pinned.so")
+    site.start({"agents": {"a": {"plugin": "./pinned.so"}}})
+    before = resident(site.host.pid, "VmRSS")
+    for _ in range(100):
+        site.ask("a", "")
+        site.command("reload", "a")
+    yield (
+        "memory for each build that stays mapped",
+        (resident(site.host.pid, "VmRSS") - before) / 100,
+        "KiB",
+    )
+
+
+def resident(pid, field):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next((int(line.split()[1]) for line in lines if line.startswith(field)), 0)
+
+
+def word_count(site):
+    source = os.environ.get("PLUGBAY_TEXT")
+    if source is None:
+        source = site.folder / "text"
+        source.write_bytes(gzip.decompress(Path(DICTIONARY).read_bytes()) * 13)
+    pipeline = (
+        f"tr -s '[:space:]' '\\n' < '{source}' | grep -av '^$' | sort | uniq -c | sed 's/^ *//'"
+    )
+    env = {**os.environ, "LC_ALL": "C"}
+    expected = subprocess.check_output(pipeline, shell=True, env=env)
+
+    site.write((ROOT / "configs/word-count.yaml").read_text())
+    began = time.monotonic()
+    with open(source) as text:
+        site.start(None, "--stdin", "split", stdin=text, stdout=subprocess.PIPE, text=False)
+    site.command("pause", "count")
+    time.sleep(5)
+    site.command("resume", "count")
+    output, peak = bytearray(), 0
+    while piece := site.host.stdout.read(65536):
+        peak = max(peak, resident(site.host.pid, "VmHWM"))
+        output += piece
+        time.sleep(0.01)
+    site.wait()
+    assert output == expected
+    yield "input", os.path.getsize(source) / 1e6, "MB"
+    yield "different words", expected.count(b"\n"), "words"
+    yield "peak memory", peak / 1024, "MiB"
+    yield "time", time.monotonic() - began, "s"
+
+
+WORKLOADS = {"soak": soak, "swap": swap, "watch": watch, "edit": edit, "pinned": pinned}
+WORKLOADS["word-count"] = word_count
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    parser.add_argument("--json", action="store_true", help="print one JSON row on each line")
+    parser.add_argument("workloads", nargs="*", help=", ".join(WORKLOADS))
+    options = parser.parse_args()
+    for unknown in set(options.workloads) - WORKLOADS.keys():
+        parser.error(f"there is no workload {unknown}")
+    threads = len(os.sched_getaffinity(0))
+    for name in options.workloads or WORKLOADS:
+        with tempfile.TemporaryDirectory() as folder:
+            site = Site(Path(folder))
+            try:
+                for measure, value, unit in WORKLOADS[name](site):
+                    row = {
+                        "workload": f"{name}: {measure}",
+                        "threads": threads,
+                        "system": "plugbay",
+                    }
+                    as_json = json.dumps({**row, "value": value, "unit": unit})
+                    print(
+                        as_json if options.json else f"{row['workload']:52} {value:14,.2f} {unit}",
+                        flush=True,
+                    )
+            finally:
+                site.close()
+
+
+if __name__ == "__main__":
+    main()
