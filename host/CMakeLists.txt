@@ -7,7 +7,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # The runtime, for the program and for programs that embed it.
 file(GLOB runtime_sources CONFIGURE_DEPENDS
-  isolation/*.cpp journal/*.cpp kernel/*.cpp loader/*.cpp manifest/*.cpp runtime/*.cpp schema/*.cpp text/*.cpp
+  isolation/*.cpp journal/*.cpp kernel/*.cpp loader/*.cpp manifest/*.cpp replay/*.cpp runtime/*.cpp schema/*.cpp text/*.cpp
   platform/posix/*.cpp)
 add_library(plugbay_runtime STATIC ${runtime_sources})
 add_library(Plugbay::runtime ALIAS plugbay_runtime)
@@ -18,7 +18,7 @@ target_link_libraries(plugbay_runtime
   PUBLIC Plugbay::json Threads::Threads
   PRIVATE fmt::fmt yaml-cpp ${CMAKE_DL_LIBS})
 
-file(GLOB program_sources CONFIGURE_DEPENDS cli/*.cpp control/*.cpp)
+file(GLOB program_sources CONFIGURE_DEPENDS cli/*.cpp control/*.cpp testing/*.cpp)
 add_executable(plugbay ${program_sources})
 set_source_files_properties(cli/app.cpp PROPERTIES
   COMPILE_DEFINITIONS PLUGBAY_VERSION="${PROJECT_VERSION}")

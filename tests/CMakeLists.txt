@@ -18,3 +18,8 @@ foreach(source IN LISTS fixtures)
   plugbay_add_plugin(fixture_${name} ${source} JSON OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fixtures")
   set_target_properties(fixture_${name} PROPERTIES OUTPUT_NAME ${name})
 endforeach()
+
+add_library(faulty_disk MODULE fixtures/faulty_disk.c)
+set_target_properties(faulty_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/preload")
+
+add_subdirectory(fuzz)

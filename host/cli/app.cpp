@@ -16,11 +16,11 @@ namespace plugbay::cli {
 namespace {
 
 constexpr std::array command_makers{
-    run_command,         check_command,    plugins_command, graph_command,     new_command,
-    dev_command,         ps_command,       top_command,     send_command,      ask_command,
-    call_command,        pause_command,    resume_command,  interrupt_command, stop_command,
-    reload_command,      rollback_command, apply_command,   log_command,       trace_command,
-    dead_letters_command};
+    run_command,          check_command,    plugins_command, graph_command,     new_command,
+    dev_command,          ps_command,       top_command,     send_command,      ask_command,
+    call_command,         pause_command,    resume_command,  interrupt_command, stop_command,
+    reload_command,       rollback_command, apply_command,   log_command,       trace_command,
+    dead_letters_command, replay_command,   test_command};
 
 CLI::App& add(CLI::App& app, Command& command) {
   const Command::Help help = command.help();
@@ -82,6 +82,11 @@ std::filesystem::path Target::state_dir() const {
 
 void Syntax::argument(const std::string& name, std::string& value, const std::string& help) {
   app_.add_option(name, value, help)->required()->type_name("");
+}
+
+void Syntax::arguments(const std::string& name, std::vector<std::string>& values,
+                       const std::string& help) {
+  app_.add_option(name, values, help)->required()->type_name("");
 }
 
 void Syntax::optional_argument(const std::string& name, std::string& value, const std::string& help,

@@ -1,10 +1,13 @@
 // reload, rollback and apply, which print the same report.
 #include <fmt/format.h>
 
+#include <iostream>
+
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "control/client.hpp"
 #include "manifest/problems.hpp"
+#include "platform/process.hpp"
 #include "runtime/views.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
@@ -26,7 +29,11 @@ class Change : public Command {
     const JsonObject arguments{{"to", name},
                                {"timeout", options_.timeout.count()},
                                {"discard_state", options_.discard_state},
-                               {"dry_run", options_.dry_run}};
+                               {"dry_run", options_.dry_run},
+                               {"rehearse", options_.rehearse},
+                               {"accept_differences", options_.accept_differences},
+                               {"rehearsed_build", options_.rehearsed_build},
+                               {"probation", options_.probation.count()}};
     const control::Frame answer =
         control::Client(target.state_dir()).call(help().name, arguments, manifest_file);
     const Json lines = parse_json(answer.body);
@@ -46,20 +53,73 @@ class Change : public Command {
   bool json_ = false;
 };
 
-class ChangeBuild final : public Change {
- public:
-  explicit ChangeBuild(Help help) : help_(std::move(help)) {}
+constexpr const char* name_help =
+    "An agent, or a plugin; all instances of its library move together";
 
-  Help help() const override { return help_; }
+class Reload final : public Change {
+ public:
+  Help help() const override {
+    return {"reload",
+            "Swap in a library's new build, keeping state and mail",
+            {"plugbay reload counter", "plugbay reload planner --rehearse --probation 10m"}};
+  }
+
   void declare(Syntax& syntax) override {
-    syntax.argument("NAME", name_,
-                    "An agent, or a plugin; all instances of its library move together");
+    syntax.argument("NAME", name_, name_help);
+    syntax.flag("--rehearse", options_.rehearse,
+                "First replay recent traffic against the new build");
+    syntax.flag("-y,--yes", options_.accept_differences, "Go on even if the rehearsal differs");
+    syntax.duration("--probation", options_.probation,
+                    "Roll back if the new build fails within this time");
     declare_options(syntax);
   }
+
+  Exit run() override {
+    while (true) {
+      try {
+        return call(name_, {});
+      } catch (const Error& error) {
+        if (!options_.rehearse || error.status() != Status::cancelled) throw;
+        if (!confirm(error.what())) return Exit::failed;
+      }
+    }
+  }
+
+ private:
+  bool confirm(std::string_view differences) {
+    const std::size_t line_end = differences.find('\n');
+    print_line(differences.substr(line_end + 1));
+    flush_output();
+    std::string answer;
+    if (platform::input_is_terminal()) {
+      std::fputs("plugbay: reload with these differences? [y/N] ", stderr);
+      std::getline(std::cin, answer);
+    }
+    options_.rehearsed_build = differences.substr(0, line_end);
+    options_.accept_differences = text::lower(text::trimmed(answer)).starts_with('y');
+    if (!options_.accept_differences)
+      say("not reloaded, since the new build behaves differently; --yes accepts that");
+    return options_.accept_differences;
+  }
+
+  std::string name_;
+};
+
+class Rollback final : public Change {
+ public:
+  Help help() const override {
+    return {
+        "rollback", "Go back to the build before the last reload", {"plugbay rollback counter"}};
+  }
+
+  void declare(Syntax& syntax) override {
+    syntax.argument("NAME", name_, name_help);
+    declare_options(syntax);
+  }
+
   Exit run() override { return call(name_, {}); }
 
  private:
-  Help help_;
   std::string name_;
 };
 
@@ -91,15 +151,11 @@ class Apply final : public Change {
 }  // namespace
 
 CommandPtr reload_command() {
-  return std::make_unique<ChangeBuild>(
-      Command::Help{"reload",
-                    "Swap in a library's new build, keeping state and mail",
-                    {"plugbay reload counter"}});
+  return std::make_unique<Reload>();
 }
 
 CommandPtr rollback_command() {
-  return std::make_unique<ChangeBuild>(Command::Help{
-      "rollback", "Go back to the build before the last reload", {"plugbay rollback counter"}});
+  return std::make_unique<Rollback>();
 }
 
 CommandPtr apply_command() {

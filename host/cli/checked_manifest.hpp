@@ -9,9 +9,11 @@ namespace plugbay::cli {
 
 // A manifest's plan, made without touching its state folder, so a host may be running on it.
 struct CheckedManifest {
-  explicit CheckedManifest(const std::string& file) {
+  explicit CheckedManifest(const std::string& file,
+                           const std::function<void(manifest::Manifest&)>& amend = {}) {
     manifest::Problems problems(file);
     manifest::Manifest manifest = manifest::read_manifest(file, problems);
+    if (amend) amend(manifest);
     runtime::Libraries libraries;
     runtime::Resolver resolver(libraries, {scratch.copies(), platform::own_program()},
                                runtime::Plugin::Look::in_child);

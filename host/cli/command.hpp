@@ -35,6 +35,8 @@ class Syntax {
   explicit Syntax(CLI::App& app) : app_(app) {}
 
   void argument(const std::string& name, std::string& value, const std::string& help);
+  void arguments(const std::string& name, std::vector<std::string>& values,
+                 const std::string& help);
   // `given` is set if the argument is.
   void optional_argument(const std::string& name, std::string& value, const std::string& help,
                          bool* given = nullptr);
@@ -90,6 +92,8 @@ CommandPtr apply_command();
 CommandPtr top_command();
 CommandPtr new_command();
 CommandPtr dev_command();
+CommandPtr replay_command();
+CommandPtr test_command();
 CommandPtr log_command();
 CommandPtr trace_command();
 CommandPtr dead_letters_command();

@@ -45,7 +45,10 @@ class SignalLink {
 
 void Hosting::declare(Syntax& syntax) {
   syntax.count("--threads", threads, 1024, "Threads for agents (default: one for each core)");
-  syntax.duration("--drain", drain, "How long agents get to finish after a signal (default: 10s)");
+  syntax.duration("--drain", drain,
+                  "How long agents get to finish after a signal or `stop` (default: 10s)");
+  syntax.flag("--fresh", fresh,
+              "Start over, even if the last run did not finish; its journal is kept");
   syntax.flag("-v,--verbose", verbose, "Show plugins' debug lines too");
 }
 
@@ -55,10 +58,13 @@ Exit Hosting::host(const Target& target, const std::function<Outcome(Runtime&)>&
                         .state_dir(target.state_dir())
                         .helper(platform::own_program())
                         .threads(threads)
+                        .fresh(fresh)
+                        .new_job(is_new_job)
                         .log(standard_error_log(verbose ? Level::debug : Level::info))
                         .build();
+  platform::note_crashes_in(runtime.crash_notes(), kernel::blame_current_task);
   const SignalLink signals(runtime, drain);
-  control::Server server(runtime);
+  control::Server server(runtime, drain);
   Outcome outcome;
   try {
     outcome = run(runtime);
@@ -74,6 +80,9 @@ Exit Hosting::host(const Target& target, const std::function<Outcome(Runtime&)>&
     say(fmt::format("this run left {}; `plugbay dead-letters` lists them",
                     text::counted(outcome.dead_letters, "dead letter")));
   }
+  if (outcome.set_aside > 0)
+    say("the next `plugbay run` goes on with the " + text::counted(outcome.set_aside, "message") +
+        " left");
   server.answer_stop_requests(outcome);
   if (outcome.left_threads) platform::exit_now(static_cast<int>(Exit::failed));
   return outcome.ok() ? Exit::done : Exit::failed;

@@ -12,6 +12,8 @@ struct Hosting {
   Duration drain = default_drain;
   std::size_t threads = 0;
   bool verbose = false;
+  bool fresh = false;
+  bool is_new_job = false;
 
   void declare(Syntax& syntax);
   // `run` takes the runtime from its start to its stop.

@@ -49,10 +49,13 @@ class Stop final : public Step {
   void declare(Syntax& syntax) override {
     syntax.optional_argument("NAME", name_, std::string(name_help) + " (default: the host)",
                              &has_name_);
-    syntax.duration("--timeout", timeout_, "How long to let it drain (default: 10s)");
+    syntax.duration("--timeout", timeout_,
+                    "How long to let it drain (default: 10s, or the host's --drain)");
+    timeout_ = Duration::zero();
   }
 
   Exit run() override {
+    if (has_name_ && timeout_ == Duration::zero()) timeout_ = default_drain;
     call(has_name_ ? "stop" : "stop-host");
     return Exit::done;
   }

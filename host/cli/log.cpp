@@ -7,6 +7,7 @@
 #include "cli/stored_log.hpp"
 #include "control/client.hpp"
 #include "journal/entry.hpp"
+#include "kernel/address.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
@@ -14,14 +15,6 @@ namespace plugbay::cli {
 namespace {
 
 constexpr std::chrono::milliseconds follow_poll{50};
-
-// "worker" also stands for "worker.2".
-bool is_or_replicates(std::string_view instance, std::string_view name) {
-  if (!instance.starts_with(name)) return false;
-  const std::string_view rest = instance.substr(name.size());
-  return rest.empty() || (rest.size() > 1 && rest[0] == '.' &&
-                          rest.find_first_not_of("0123456789", 1) == std::string_view::npos);
-}
 
 class Log final : public Command {
  public:
@@ -36,11 +29,12 @@ class Log final : public Command {
     syntax.flag("--json", json_, "Print one JSON object for each message, with its whole payload");
     syntax.option("--agent", "NAME", agent_, "Only what this agent sent or was sent");
     syntax.option("--trace", "ID", trace_text_, "Only this trace; the start of an id is enough");
+    syntax.count("--run", run_, SIZE_MAX, "An earlier run (default: the latest)");
     syntax.flag("--follow", follow_, "Go on printing until the host ends");
   }
 
   Exit run() override {
-    const StoredLog history(target.state_dir(), StoredLog::Which::history);
+    const StoredLog history(target.state_dir(), StoredLog::Which::history, run_);
     if (!trace_text_.empty()) trace_ = find_trace(history, trace_text_);
     journal::Reader reader(*history.source, history.options);
     try {
@@ -62,7 +56,9 @@ class Log final : public Command {
  private:
   void show(const journal::Accepted& record) const {
     const plugbay_message& message = record.message;
-    const auto is_wanted = [this](std::string_view name) { return is_or_replicates(name, agent_); };
+    const auto is_wanted = [this](std::string_view name) {
+      return kernel::is_instance_of(name, agent_);
+    };
     if (trace_ && Id(message.origin.trace) != trace_) return;
     if (!agent_.empty() && !is_wanted(view(message.from)) && !is_wanted(view(message.to)) &&
         std::ranges::none_of(record.receivers, is_wanted)) {
@@ -80,6 +76,7 @@ class Log final : public Command {
   std::string agent_;
   std::string trace_text_;
   Id trace_;
+  std::size_t run_ = 0;
 };
 
 }  // namespace

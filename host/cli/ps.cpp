@@ -37,7 +37,8 @@ class Ps final : public Command {
                               "queued", "handled", "dead_letters", "restarts"}) {
         row.push_back(cell(agent.at(key)));
       }
-      if (!agent.at("reason").is_null()) row.push_back(cell(agent.at("reason")));
+      const Json& remark = agent.at(agent.at("reason").is_null() ? "probation" : "reason");
+      if (!remark.is_null()) row.push_back(cell(remark));
     }
     print_table(rows);
     return Exit::done;

@@ -21,11 +21,11 @@ class Run final : public Command {
                   "Send each line of standard input to TO, and end once that is done");
     syntax.flag("--watch", watch_,
                 "Reload libraries, apply the manifest and autoload as files change");
-    syntax.flag("--fresh", fresh_, "Start a new run, keeping the old journal");
     hosting_.declare(syntax);
   }
 
   Exit run() override {
+    hosting_.is_new_job = !input_to_.empty();
     return hosting_.host(target, [this](Runtime& runtime) {
       check_input_address(runtime);
       return run_to_end(runtime);
@@ -57,7 +57,6 @@ class Run final : public Command {
   }
 
   bool until_idle_ = false;
-  bool fresh_ = false;
   bool watch_ = false;
   Duration timeout_ = Duration::zero();
   std::string input_to_;

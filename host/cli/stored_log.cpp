@@ -13,12 +13,12 @@
 
 namespace plugbay::cli {
 
-StoredLog::StoredLog(const std::filesystem::path& state_dir, Which which) {
+StoredLog::StoredLog(const std::filesystem::path& state_dir, Which which, std::uint64_t run) {
   options.live = control::host_is_running(state_dir);
   options.notice = [told = std::make_shared<std::set<std::string>>()](const std::string& text) {
     if (told->insert(text).second) say(text);
   };
-  if (std::filesystem::exists(runtime::StatePaths{state_dir}.in_memory_mark())) {
+  if (run == 0 && std::filesystem::exists(runtime::StatePaths{state_dir}.in_memory_mark())) {
     if (!options.live)
       throw Error(Status::not_found,
                   "the latest run kept its journal in memory, so it ended with the host");
@@ -35,6 +35,15 @@ StoredLog::StoredLog(const std::filesystem::path& state_dir, Which which) {
   }
   source = which == Which::history ? journal::history_in(state_dir)
                                    : journal::dead_letters_in(state_dir);
+  const std::vector<journal::SegmentId> segments = source->list();
+  if (which != Which::history || segments.empty()) return;
+  options.run = run == 0 ? segments.back().run : run;
+  options.live = options.live && options.run == segments.back().run;
+  files = {journal::history_folder(state_dir), options.run};
+  if (std::ranges::find(segments, options.run, &journal::SegmentId::run) == segments.end()) {
+    throw Error(Status::not_found, fmt::format("the journal has no run {}; it has {} to {}", run,
+                                               segments.front().run, segments.back().run));
+  }
 }
 
 Id find_trace(const StoredLog& history, std::string_view typed) {

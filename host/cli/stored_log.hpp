@@ -4,6 +4,7 @@
 #include <memory>
 #include <plugbay/id.hpp>
 
+#include "journal/base.hpp"
 #include "journal/reader.hpp"
 
 namespace plugbay::cli {
@@ -12,11 +13,12 @@ namespace plugbay::cli {
 struct StoredLog {
   enum class Which { history, dead_letters };
 
-  // Throws if the host left no journal.
-  StoredLog(const std::filesystem::path& state_dir, Which which);
+  // Throws if the host left no journal. Run zero is the latest.
+  StoredLog(const std::filesystem::path& state_dir, Which which, std::uint64_t run = 0);
 
   std::unique_ptr<journal::Source> source;
   journal::Reader::Options options;
+  std::optional<journal::RunFiles> files;  // of a history on disk
 };
 
 // The trace of the message whose id, or whose trace's id, begins with what was typed.

@@ -14,13 +14,17 @@ namespace {
 platform::LocalStream connect(const std::filesystem::path& state_dir) {
   const runtime::StatePaths paths{std::filesystem::absolute(state_dir)};
   // A host takes the lock some time before it listens, and a program that embeds one never does.
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  const auto began = std::chrono::steady_clock::now();
+  const auto deadline = began + std::chrono::seconds(30);
+  // For one that was started a moment ago, as by `plugbay run &`.
+  const auto time_to_appear = began + std::chrono::milliseconds(300);
   while (true) {
     if (auto stream = platform::LocalStream::connect(paths.control())) return std::move(*stream);
-    if (!host_is_running(state_dir)) {
-      throw Error(Status::stopped, fmt::format("no host is running on {}; start one with `plugbay "
-                                               "run`, or name another with -f or --state-dir",
-                                               text::printable(state_dir.string())));
+    if (std::chrono::steady_clock::now() > time_to_appear && !host_is_running(state_dir)) {
+      throw Error(Status::stopped,
+                  fmt::format("no host is running on {}; start one with `plugbay run`, wait for "
+                              "`plugbay dev` to build, or name another with -f or --state-dir",
+                              text::printable(state_dir.string())));
     }
     if (std::chrono::steady_clock::now() > deadline) {
       throw Error(Status::timed_out,

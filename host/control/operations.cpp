@@ -97,7 +97,11 @@ Frame interrupt(const Call& call) {
 ChangeOptions change_options(const Call& call) {
   return {.timeout = call.timeout(),
           .discard_state = call.request.flag("discard_state"),
-          .dry_run = call.request.flag("dry_run")};
+          .dry_run = call.request.flag("dry_run"),
+          .rehearse = call.request.flag("rehearse"),
+          .accept_differences = call.request.flag("accept_differences"),
+          .rehearsed_build = std::string(call.request.text("rehearsed_build")),
+          .probation = Duration(call.request.number("probation"))};
 }
 
 Frame reported(const ChangeReport& report) {

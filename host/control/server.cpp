@@ -20,8 +20,9 @@ void write_error(platform::LocalStream& stream, Status status, std::string_view 
 
 }  // namespace
 
-Server::Server(Runtime& runtime)
+Server::Server(Runtime& runtime, Duration drain)
     : runtime_(runtime),
+      drain_(drain),
       listener_(runtime::StatePaths{runtime.state_dir()}.control()),
       acceptor_([this] { accept_clients(); }) {}
 
@@ -36,13 +37,14 @@ void Server::accept_clients() {
                   fmt::format("the host already has {} clients, which is its limit", most_clients));
     } else {
       Connection& connection = connections_.emplace_back(Connection{std::move(*stream)});
-      connection.thread = std::thread([this, &connection] {
+      // Detached, so that its stack is freed as it ends; close() waits for `done`.
+      std::thread([this, &connection] {
         serve(connection);
         const std::lock_guard held(mutex_);
         connection.done = true;
         if (!connection.waits_for_stop) connection.stream.hang_up();
         changed_.notify_all();
-      });
+      }).detach();
     }
   }
 }
@@ -57,7 +59,8 @@ void Server::serve(Connection& connection) {
       }
       if (request->text("operation") == "stop-host") {
         connection.waits_for_stop = true;
-        return runtime_.request_stop(Duration(request->number("timeout")));
+        const Duration asked(request->number("timeout"));
+        return runtime_.request_stop(asked > Duration::zero() ? asked : drain_);
       }
       const Frame answer = perform(runtime_, *request, connection.stream);
       write_frame(connection.stream, answer.header, answer.body);
@@ -72,7 +75,7 @@ void Server::serve(Connection& connection) {
 void Server::reap() {
   connections_.remove_if([this](Connection& connection) {
     if (!connection.done) return false;
-    connection.thread.join();
+
     if (connection.waits_for_stop) waiting_for_stop_.push_back(std::move(connection.stream));
     return true;
   });

@@ -14,7 +14,8 @@ namespace plugbay::control {
 // Serves a runtime's control channel, to its own user alone, with a thread for each client.
 class Server {
  public:
-  explicit Server(Runtime& runtime);
+  // `drain` is for a stop that names no time of its own.
+  Server(Runtime& runtime, Duration drain);
   ~Server() { close(); }
 
   // After the runtime has stopped: lets the calls under way end, and takes no more.
@@ -25,7 +26,6 @@ class Server {
  private:
   struct Connection {
     platform::LocalStream stream;
-    std::thread thread = {};
     bool done = false;
     bool waits_for_stop = false;
   };
@@ -35,6 +35,7 @@ class Server {
   void reap();
 
   Runtime& runtime_;
+  Duration drain_;
   platform::LocalListener listener_;
   std::mutex mutex_;
   std::condition_variable changed_;

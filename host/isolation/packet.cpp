@@ -91,7 +91,10 @@ bool Channel::write(const Packet& packet) {
 std::optional<Packet> Channel::read(const std::function<bool()>& keep_waiting) {
   std::memmove(input_.data(), input_.data() + used_, filled_ - used_);
   filled_ -= std::exchange(used_, 0);
-  if (filled_ == 0 && input_.size() != usual_buffer) std::string(usual_buffer, '\0').swap(input_);
+  if (filled_ == 0 && input_.size() != usual_buffer) {
+    input_.resize(usual_buffer);
+    input_.shrink_to_fit();
+  }
   while (true) {
     Size size = 0;
     if (filled_ >= sizeof size) std::memcpy(&size, input_.data(), sizeof size);

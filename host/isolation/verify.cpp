@@ -29,6 +29,7 @@ constexpr int most_wakes = 10'000;
 // The plugin's own threads may call too, but only those of the calling thread matter here.
 thread_local std::deque<Id> due_wakes;
 thread_local bool wants_task = false;
+thread_local std::string task_failure;
 
 const plugbay_host& host() {
   static const plugbay_host table = [] {
@@ -36,6 +37,11 @@ const plugbay_host& host() {
     host.wait = [](plugbay_instance, std::int32_t, std::int64_t, plugbay_id* id) -> plugbay_status {
       const Id wait = due_wakes.emplace_back(kernel::new_id());
       if (id != nullptr) *id = wait;
+      return PLUGBAY_OK;
+    };
+    host.finish = [](plugbay_instance, plugbay_id, plugbay_status outcome,
+                     plugbay_bytes reason) -> plugbay_status {
+      if (outcome != PLUGBAY_OK) task_failure = view(reason);
       return PLUGBAY_OK;
     };
     host.receive = [](plugbay_instance) -> plugbay_status {
@@ -150,6 +156,9 @@ class Verification {
         return plugin_->deliver(instance, kernel::Message::make(fields).get(), out);
       });
       is_waiting = settle(instance);
+      if (!task_failure.empty())
+        throw Error(Status::failed,
+                    "the message " + text::quoted(text) + " failed: " + task_failure);
     }
   }
 

@@ -39,7 +39,7 @@ class DiskStore final : public Store {
   }
 
   std::span<char> open(SegmentId id, std::size_t size) override {
-    if (id.index == 1) platform::make_private_directory(folder_);
+    if (!fs::exists(folder_)) platform::make_private_directory(folder_);
     return open_.emplace(path(id), size).bytes();
   }
 

@@ -1,17 +1,17 @@
 #include "journal/frame.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <atomic>
 #include <cstring>
+#include <plugbay/error.hpp>
+
+#include "text/text.hpp"
 
 namespace plugbay::journal {
 namespace {
 
 // Mixing in the offset keeps a frame inside some payload from passing for a real one.
 std::uint32_t checksum(std::string_view record, std::uint64_t offset) {
-  return static_cast<std::uint32_t>(XXH3_64bits(record.data(), record.size()) ^ offset);
+  return static_cast<std::uint32_t>(text::stable_hash(record) ^ offset);
 }
 
 std::uint32_t word_at(std::string_view bytes) {
@@ -26,6 +26,18 @@ void write_segment_header(std::span<char> segment) {
   std::memcpy(&segment[segment_magic.size()], &format_version, sizeof format_version);
   std::atomic_signal_fence(std::memory_order_release);
   std::memcpy(segment.data(), segment_magic.data(), segment_magic.size());
+}
+
+void check_segment_header(std::string_view segment) {
+  if (segment.size() < segment_header_size || !segment.starts_with(segment_magic)) {
+    throw Error(Status::journal_failed, "is damaged at byte 0: it does not begin like a journal");
+  }
+  if (const std::uint32_t version = word_at(segment.substr(segment_magic.size()));
+      version != format_version) {
+    throw Error(Status::journal_failed, "has format version " + std::to_string(version) +
+                                            ", and this Plugbay reads version " +
+                                            std::to_string(format_version));
+  }
 }
 
 void seal_frame(std::span<char> segment, std::size_t offset, std::size_t record_size) {

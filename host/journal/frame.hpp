@@ -26,6 +26,9 @@ constexpr std::size_t frame_size(std::size_t record_size) {
 
 void write_segment_header(std::span<char> segment);
 
+// Throws an Error that completes "FILE ...", unless this version can read it.
+void check_segment_header(std::string_view segment);
+
 // The record is already in place. Its size is stored last, so it is either whole or absent.
 void seal_frame(std::span<char> segment, std::size_t offset, std::size_t record_size);
 

@@ -1,73 +1,151 @@
 #include "journal/journal.hpp"
 
-#include "kernel/clock.hpp"
+#include <set>
+
+#include "journal/reader.hpp"
+#include "platform/files.hpp"
 
 namespace plugbay::journal {
 namespace {
 
-std::uint64_t last_run(const Source& source) {
-  const std::vector<SegmentId> segments = source.list();
-  return segments.empty() ? 0 : segments.back().run;
-}
+namespace fs = std::filesystem;
 
-std::uint64_t next_run(const std::filesystem::path& state_dir) {
-  return std::max(last_run(*history_in(state_dir)), last_run(*dead_letters_in(state_dir))) + 1;
+Opening open_after_dead_letters(const fs::path& state_dir, const Job& job, const Notice& notice) {
+  Opening opening = open_journal(history_folder(state_dir), job, notice);
+  const auto store = dead_letters_in(state_dir);
+  const std::vector<SegmentId> segments = store->list();
+  if (segments.empty() || segments.back().run < opening.run) return opening;
+  // The log is about to grow, and a torn tail must not end up in its middle.
+  Reader reader(*store, {.after = segments.back().index - 1, .notice = notice});
+  while (reader.next()) {
+  }
+  fs::resize_file(state_dir / "dead-letters" / segments.back().file_name(),
+                  reader.position().offset);
+  if (!opening.resumes) opening.run = segments.back().run;
+  return opening;
 }
 
 }  // namespace
 
-std::unique_ptr<Store> history_in(const std::filesystem::path& state_dir) {
-  return disk_store(state_dir / "journal");
+fs::path history_folder(const fs::path& state_dir) {
+  return state_dir / "journal";
 }
 
-std::unique_ptr<Store> dead_letters_in(const std::filesystem::path& state_dir) {
+std::unique_ptr<Store> history_in(const fs::path& state_dir) {
+  return disk_store(history_folder(state_dir));
+}
+
+std::unique_ptr<Store> dead_letters_in(const fs::path& state_dir) {
   return disk_store(state_dir / "dead-letters");
 }
 
-Journal::Journal(const Settings& settings, const std::filesystem::path& state_dir,
-                 FailureHandler on_failure)
+Journal::Journal(const Settings& settings, const fs::path& state_dir, const Job& job,
+                 const Notice& notice, Notice on_failure)
     : on_failure_(std::move(on_failure)),
-      run_(settings.on_disk ? next_run(state_dir) : 1),
-      history_(settings.on_disk ? history_in(state_dir) : memory_store(), run_, settings.keep),
-      dead_letters_(settings.on_disk ? dead_letters_in(state_dir) : memory_store(), run_,
-                    settings.keep) {
-  history_.begin();
+      opening_(settings.on_disk ? open_after_dead_letters(state_dir, job, notice) : Opening()),
+      files_{history_folder(state_dir), opening_.run},
+      compactor_(settings.on_disk ? std::make_unique<Compactor>(files_, opening_.covered)
+                                  : nullptr),
+      history_(settings.on_disk ? history_in(state_dir) : memory_store(),
+               {opening_.run, opening_.covered}, settings.keep, compactor_.get()),
+      dead_letters_(settings.on_disk ? dead_letters_in(state_dir) : memory_store(),
+                    {opening_.run, 0}, settings.keep, nullptr),
+      any_persists_(std::ranges::any_of(opening_.past.agents, [](const auto& each) {
+        return each.second.has(kernel::persists);
+      })) {
+  if (opening_.resumes) {
+    history_.begin();
+    return;
+  }
+  // Both must be safe before the new run exists, since the old one may then be trimmed.
+  keep_leftovers();
+  opening_.past.job = job.fingerprint;
+  if (any_persists_) platform::replace_file(files_.base(), Base{0, opening_.past}.encoded(), true);
+  history_.append(Noted{{kernel::Note::Kind::job, {}, job.fingerprint}});
+}
+
+void Journal::keep_leftovers() {
+  const std::vector<Leftover> leftovers = std::exchange(opening_.leftovers, {});
+  if (leftovers.empty()) return;
+  // A host that died while doing this has kept some already.
+  std::set<std::pair<Id, std::string>> kept;
+  for (Reader reader(dead_letters_, {.run = files_.run}); const auto record = reader.next();) {
+    if (!record->is<DeadLetter>()) continue;
+    const auto letter = record->as<DeadLetter>();
+    kept.emplace(letter.message.origin.id, letter.agent);
+  }
+  for (const auto& [agent, message] : leftovers) {
+    if (kept.contains({message->id(), agent})) continue;
+    dead_letters_.append(DeadLetter{*message, agent, Status::stopped,
+                                    "it was left by a run that did not finish",
+                                    kernel::wall_time()});
+  }
+  dead_letters_.sync();
 }
 
 template <class Write>
 kernel::Result Journal::attempt(const Write& write) {
+  if (failed_.load(std::memory_order_relaxed))
+    return {Status::journal_failed, "the journal has failed, so the host is stopping"};
   try {
     write();
     return {};
   } catch (const std::exception& error) {
     const std::string reason = std::string("the journal failed: ") + error.what();
-    on_failure_(reason);
+    if (!closed_ && !failed_.exchange(true)) on_failure_(reason);
     return {Status::journal_failed, reason};
   }
 }
 
-kernel::Result Journal::accepted(const kernel::Message& message,
-                                 std::span<const std::string_view> receivers) {
-  const std::size_t holds = message.kind == PLUGBAY_REPLY ? 0 : receivers.size();
-  return attempt(
-      [&] { message.record_place = history_.append(AcceptedView{message, receivers}, holds); });
+kernel::Result Journal::accepted(std::span<const kernel::Posting> postings,
+                                 const kernel::Provenance& provenance) {
+  return attempt([&] {
+    history_.append_all(postings.size(), [&](std::size_t i) {
+      return AcceptedView{*postings[i].message, postings[i].receivers, provenance,
+                          postings.size() - i - 1};
+    });
+  });
 }
 
-void Journal::taken(std::string_view agent, const kernel::Message& message) {
+bool Journal::taken(std::string_view agent, const kernel::Message& message) {
   const Id id = message.kind == PLUGBAY_WAKE ? message.parent : message.origin.id;
-  attempt([&] { history_.append(Taken{id, agent}); });
+  return attempt([&] { history_.append(Taken{id, agent, message.kind, message.parent}); }).ok();
+}
+
+void Journal::answered(std::string_view agent, const kernel::HostAnswer& answer,
+                       kernel::Occasion occasion) {
+  attempt([&] { history_.append(Answered{agent, occasion, answer}); });
 }
 
 void Journal::handled(std::string_view agent, const kernel::Message& message) {
-  attempt([&] { history_.append_and_release(Handled{message.id(), agent}, message.record_place); });
+  attempt([&] { history_.append(Handled{message.id(), agent}); });
 }
 
 void Journal::buried(std::string_view agent, const kernel::Message& message,
                      const kernel::Result& why) {
   attempt([&] {
     dead_letters_.append(DeadLetter{message, agent, why.status, why.reason, kernel::wall_time()});
-    history_.append_and_release(Buried{message.id(), agent}, message.record_place);
+    history_.append(Buried{message.id(), agent});
   });
+}
+
+void Journal::snapshot(std::string_view agent, const std::optional<kernel::SavedState>& state,
+                       bool is_break, std::span<const std::uint64_t> unechoed) {
+  attempt([&] {
+    history_.append(Snapshot{agent,
+                             is_break,
+                             state.has_value(),
+                             state ? state->version : 0,
+                             state ? std::string_view(state->bytes) : "",
+                             {unechoed.begin(), unechoed.end()}});
+  });
+}
+
+void Journal::note(const kernel::Note& note) {
+  const bool is_start =
+      note.kind == kernel::Note::Kind::started || note.kind == kernel::Note::Kind::resumed;
+  if (is_start && (note.first & kernel::persists) != 0) any_persists_ = true;
+  attempt([&] { history_.append(Noted{note}); });
 }
 
 kernel::Result Journal::retried(std::string_view agent, Id dead_letter) {
@@ -75,17 +153,34 @@ kernel::Result Journal::retried(std::string_view agent, Id dead_letter) {
 }
 
 kernel::Result Journal::sync() {
-  return attempt([&] {
-    history_.sync();
+  // Even after a write has failed, what came before it can be made safe.
+  try {
     dead_letters_.sync();
-  });
+    history_.sync();
+    return {};
+  } catch (const std::exception& error) {
+    return attempt([&] { throw Error(Status::journal_failed, error.what()); });
+  }
 }
 
-void Journal::close() {
+void Journal::close(bool has_finished) {
+  if (closed_) return;
+  if (!has_finished) {
+    note({kernel::Note::Kind::suspended});
+    sync();
+  }
+  if (compactor_) compactor_->stop();
   attempt([&] {
     history_.close();
     dead_letters_.close();
+    if (!has_finished || !is_on_disk()) return;
+    const Base lasting{
+        0, any_persists_ ? lasting_part(read_past(files_.folder, files_.run)) : kernel::Past()};
+    // If this were lost, a later host would take the run for unfinished, and find nothing left to
+    // do.
+    platform::replace_file(files_.finished(), lasting.encoded(), any_persists_);
   });
+  closed_ = true;
 }
 
 }  // namespace plugbay::journal

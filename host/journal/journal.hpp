@@ -1,32 +1,45 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
-#include <functional>
 
+#include "journal/compactor.hpp"
 #include "journal/log.hpp"
+#include "journal/opening.hpp"
 #include "journal/settings.hpp"
-#include "kernel/recorder.hpp"
 
 namespace plugbay::journal {
 
 // The record of one run: its history, and its dead letters in a log of their own.
 class Journal final : public kernel::Recorder {
  public:
-  using FailureHandler = std::function<void(const std::string& reason)>;
+  // Resumes the run that it finds there, or begins a new one. `on_failure` is told if a write
+  // fails.
+  Journal(const Settings& settings, const std::filesystem::path& state_dir, const Job& job,
+          const Notice& notice, Notice on_failure);
 
-  Journal(const Settings& settings, const std::filesystem::path& state_dir,
-          FailureHandler on_failure);
+  // For the runtime to take what it resumes from.
+  Opening& opening() { return opening_; }
+  const RunFiles& files() const { return files_; }
+  bool is_on_disk() const { return compactor_ != nullptr; }
 
-  kernel::Result accepted(const kernel::Message& message,
-                          std::span<const std::string_view> receivers) override;
-  void taken(std::string_view agent, const kernel::Message& message) override;
+  using Recorder::accepted;
+  kernel::Result accepted(std::span<const kernel::Posting> postings,
+                          const kernel::Provenance& provenance) override;
+  bool taken(std::string_view agent, const kernel::Message& message) override;
+  void answered(std::string_view agent, const kernel::HostAnswer& answer,
+                kernel::Occasion occasion) override;
   void handled(std::string_view agent, const kernel::Message& message) override;
   void buried(std::string_view agent, const kernel::Message& message,
               const kernel::Result& why) override;
+  void snapshot(std::string_view agent, const std::optional<kernel::SavedState>& state,
+                bool is_break, std::span<const std::uint64_t> unechoed) override;
+  void note(const kernel::Note& note) override;
   kernel::Result retried(std::string_view agent, Id dead_letter);
 
   kernel::Result sync();
-  void close();
+  // Unless the run has finished, the next host resumes it.
+  void close(bool has_finished);
 
   const Source& history() const { return history_; }
   const Source& dead_letters() const { return dead_letters_; }
@@ -34,13 +47,20 @@ class Journal final : public kernel::Recorder {
  private:
   template <class Write>
   kernel::Result attempt(const Write& write);
+  void keep_leftovers();
 
-  FailureHandler on_failure_;
-  std::uint64_t run_;
+  Notice on_failure_;
+  Opening opening_;
+  RunFiles files_;
+  std::unique_ptr<Compactor> compactor_;
   Log history_;
   Log dead_letters_;
+  std::atomic<bool> any_persists_;
+  std::atomic<bool> closed_ = false;
+  std::atomic<bool> failed_ = false;
 };
 
+std::filesystem::path history_folder(const std::filesystem::path& state_dir);
 // The same two logs, for reading without a host.
 std::unique_ptr<Store> history_in(const std::filesystem::path& state_dir);
 std::unique_ptr<Store> dead_letters_in(const std::filesystem::path& state_dir);

@@ -11,11 +11,11 @@ constexpr std::uint64_t largest_segment_size = 4U << 20U;
 
 }  // namespace
 
-Log::Log(std::unique_ptr<Store> store, std::uint64_t run, std::uint64_t keep)
-    : store_(std::move(store)), run_(run), keep_(keep) {
+Log::Log(std::unique_ptr<Store> store, SegmentId last, std::uint64_t keep, Keeper* keeper)
+    : store_(std::move(store)), run_(last.run), keep_(keep), keeper_(keeper), index_(last.index) {
   for (const SegmentId id : store_->list()) {
-    total_size_ += segments_[id].size = store_->size(id);
-    if (id.run == run_) index_ = id.index;
+    total_size_ += sealed_[id] = store_->size(id);
+    if (id.run == run_) index_ = std::max(index_, id.index);
   }
 }
 
@@ -25,36 +25,50 @@ void Log::begin() {
 }
 
 void Log::roll(std::size_t needed) {
-  if (closed_) throw Error(Status::journal_failed, "the journal is closed");
+  // It stays so if anything below fails.
+  if (std::exchange(closed_, true)) throw Error(Status::journal_failed, "the journal is closed");
   seal();
-  const std::uint64_t usual = std::min(
-      {first_segment_size << std::min<std::uint64_t>(index_, 8), largest_segment_size, keep_ / 8});
+  if (needed > max_record_size)
+    throw Error(Status::journal_failed, "a record is past the limit of 1 GiB");
+  const std::uint64_t usual = std::min({first_segment_size << std::min<std::uint64_t>(opened_++, 8),
+                                        largest_segment_size, keep_ / 8});
   const std::uint64_t size = std::max<std::uint64_t>(usual, segment_header_size + needed);
+  if (keeper_ != nullptr) plan_trimming();
   trim(size);
   memory_ = store_->open({run_, index_ + 1}, size);
   write_segment_header(memory_);
   used_ = segment_header_size;
-  current_ = &segments_[{run_, ++index_}];
+  ++index_;
+  closed_ = false;
 }
 
 void Log::seal() {
-  if (current_ == nullptr) return;
-  total_size_ += current_->size = used_;
-  current_ = nullptr;
+  if (memory_.empty()) return;
+  total_size_ += sealed_[{run_, index_}] = used_;
   memory_ = {};
   store_->seal(used_);
 }
 
+// The keeper is given a quarter of the cap at a time, well before it has to go.
+void Log::plan_trimming() {
+  std::uint64_t unprepared = 0;
+  const auto first = sealed_.upper_bound({run_, prepared_});
+  for (auto each = first; each != sealed_.end(); ++each) unprepared += each->second;
+  if (unprepared <= keep_ / 4 * 3) return;
+  for (auto each = first; unprepared > keep_ / 2; ++each) {
+    unprepared -= each->second;
+    prepared_ = each->first.index;
+  }
+  keeper_->prepare(prepared_);
+}
+
 void Log::trim(std::uint64_t incoming) {
-  for (auto oldest = segments_.begin();
-       oldest != segments_.end() && total_size_ + incoming > keep_;) {
-    if (oldest->second.holds > 0) {
-      ++oldest;
-      continue;
-    }
-    store_->remove(oldest->first);
-    total_size_ -= oldest->second.size;
-    oldest = segments_.erase(oldest);
+  while (!sealed_.empty() && total_size_ + incoming > keep_) {
+    const auto [oldest, size] = *sealed_.begin();
+    if (keeper_ != nullptr && oldest.run == run_ && !keeper_->has_kept(oldest.index)) return;
+    store_->remove(oldest);
+    total_size_ -= size;
+    sealed_.erase(oldest);
   }
 }
 
@@ -68,12 +82,26 @@ void Log::sync() {
   lock.lock();
   const std::pair reached(index_, used_);
   std::vector<SegmentId> unsynced;
-  for (auto each = segments_.lower_bound({run_, synced_.first}); each != segments_.end(); ++each) {
+  for (auto each = sealed_.lower_bound({run_, synced_.first}); each != sealed_.end(); ++each)
     unsynced.push_back(each->first);
-  }
+  if (!memory_.empty()) unsynced.push_back({run_, index_});
   lock.unlock();
   store_->sync(unsynced, reached.first != synced_.first);
   synced_ = reached;
+
+  // The mark tells later damage from what a power cut may do. It is not worth a new segment.
+  const Noted mark{{kernel::Note::Kind::synced,
+                    {},
+                    {},
+                    {},
+                    static_cast<std::int64_t>(reached.first),
+                    static_cast<std::int64_t>(reached.second)}};
+  const std::size_t size = encode(mark, CountingSink()).size;
+  lock.lock();
+  if (used_ + frame_size(size) > memory_.size()) return;
+  const bool is_last = reached == std::pair(index_, used_);
+  write(mark);
+  if (is_last) synced_.second = used_;
 }
 
 void Log::close() {

@@ -10,30 +10,40 @@
 
 namespace plugbay::journal {
 
-// An append-only series of records, trimmed to a size by whole segments. Failures are thrown.
+// Saves what is still needed of the present run's segments, before they are trimmed.
+class Keeper {
+ public:
+  virtual ~Keeper() = default;
+
+  // The segments up to this one will soon have to go.
+  virtual void prepare(std::uint64_t index) = 0;
+  // Waits until it has, and throws if it cannot. False if it has been stopped.
+  virtual bool has_kept(std::uint64_t index) = 0;
+};
+
+// An append-only series of records, trimmed to a size by whole segments. Failures are thrown, and
+// after one, nothing more can be appended.
 class Log final : public Source {
  public:
-  // Names the segment a record went to.
-  using Place = std::uint64_t;
+  // It goes on after the segment `last`, or the last of that run in the store.
+  Log(std::unique_ptr<Store> store, SegmentId last, std::uint64_t keep, Keeper* keeper);
 
-  Log(std::unique_ptr<Store> store, std::uint64_t run, std::uint64_t keep);
-
-  // Each hold keeps the record's segment from being trimmed, until it is released.
   template <class Record>
-  Place append(const Record& record, std::size_t holds = 0) {
-    const std::lock_guard lock(mutex_);
-    write(record);
-    current_->holds += holds;
-    return index_;
+  void append(const Record& record) {
+    append_all(1, [&record](std::size_t) -> const Record& { return record; });
   }
-  template <class Record>
-  void append_and_release(const Record& record, Place place) {
+  // These lie together in one segment.
+  template <class RecordAt>
+  void append_all(std::size_t count, const RecordAt& record_at) {
+    std::size_t total = 0;
+    for (std::size_t i = 0; i < count; ++i)
+      total += frame_size(encode(record_at(i), CountingSink()).size);
     const std::lock_guard lock(mutex_);
-    --(place == index_ && current_ != nullptr ? *current_ : segments_.at({run_, place})).holds;
-    write(record);
+    if (used_ + total > memory_.size()) roll(total);
+    for (std::size_t i = 0; i < count; ++i) write(record_at(i));
   }
 
-  // Opens the run's first segment, so that the run exists even if it stays empty.
+  // Opens a segment, so that a failure shows before anything is accepted.
   void begin();
   // Returns once all that was appended before the call is on disk. Callers share one sync.
   void sync();
@@ -44,32 +54,29 @@ class Log final : public Source {
                                   std::size_t limit) const override;
 
  private:
-  struct Segment {
-    std::uint64_t size = 0;
-    std::size_t holds = 0;
-  };
-
   template <class Record>
   void write(const Record& record) {
-    const std::size_t size = encode(record, CountingSink()).size;
-    if (used_ + frame_size(size) > memory_.size()) roll(frame_size(size));
-    encode(record, MemorySink{&memory_[used_ + frame_header_size]});
+    char* const start = &memory_[used_ + frame_header_size];
+    const auto size = static_cast<std::size_t>(encode(record, MemorySink{start}).next - start);
     seal_frame(memory_, used_, size);
     used_ += frame_size(size);
   }
   void roll(std::size_t needed);
   void seal();
   void trim(std::uint64_t incoming);
+  void plan_trimming();
 
   const std::unique_ptr<Store> store_;
   const std::uint64_t run_;
   const std::uint64_t keep_;
+  Keeper* const keeper_;
 
   mutable std::mutex mutex_;
-  std::map<SegmentId, Segment> segments_;
+  std::map<SegmentId, std::uint64_t> sealed_;  // and their sizes
   std::uint64_t total_size_ = 0;
-  std::uint64_t index_ = 0;
-  Segment* current_ = nullptr;
+  std::uint64_t index_;
+  std::uint64_t opened_ = 0;
+  std::uint64_t prepared_ = 0;
   std::span<char> memory_;
   std::size_t used_ = 0;
   bool closed_ = false;

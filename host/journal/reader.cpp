@@ -5,44 +5,78 @@
 #include <algorithm>
 
 #include "journal/frame.hpp"
-#include "text/text.hpp"
 
 namespace plugbay::journal {
 namespace {
 
 constexpr std::size_t piece_size = 256U << 10U;
+constexpr std::size_t sector_size = 512;
+// A search tries every position, so it passes over what claims to be long: it would take the
+// square.
+constexpr std::size_t longest_sought = 4096;
 
 bool all_zero(std::string_view bytes) {
   return bytes.find_first_not_of('\0') == std::string_view::npos;
 }
 
+// Whether a whole record that the test likes lies anywhere in these bytes.
+template <class Test>
+bool holds_record(std::string_view bytes, std::uint64_t offset, const Test& likes) {
+  std::size_t long_bytes_left = 4 * bytes.size();
+  for (std::size_t at = 0; at < bytes.size();) {
+    const std::size_t size = claimed_size(bytes.substr(at));
+    const bool is_tried =
+        size <= longest_sought || (size <= bytes.size() - at && size <= long_bytes_left);
+    if (is_tried && size > longest_sought) long_bytes_left -= size;
+    const auto record = is_tried ? open_frame(bytes.substr(at), offset + at) : std::nullopt;
+    if (record && likes(RawRecord{*record})) return true;
+    at += record ? frame_size(record->size()) : frame_alignment;
+  }
+  return false;
+}
+
+// A power cut leaves each sector as it once was: written up to some point, and zeros from there.
+bool has_unwritten_sector(std::string_view rest, std::uint64_t offset) {
+  const std::size_t extent = frame_size(claimed_size(rest));
+  for (std::size_t end = sector_size - offset % sector_size;
+       end < extent + sector_size && end <= rest.size(); end += sector_size) {
+    const std::size_t span = std::min<std::size_t>(end, 16);
+    if (all_zero(rest.substr(end - span, span))) return true;
+  }
+  return extent > rest.size() || all_zero(rest);
+}
+
 }  // namespace
 
 Reader::Reader(const Source& source, Options options)
-    : source_(source), options_(std::move(options)) {
-  const std::vector<SegmentId> segments = source_.list();
-  if (!options_.all_runs && !segments.empty()) segment_.run = segments.back().run;
+    : source_(source), options_(std::move(options)), segments_(source.list()) {
+  segment_ = {options_.run, options_.after};
+  if (segment_.run == 0 && !options_.all_runs && !segments_.empty())
+    segment_.run = segments_.back().run;
 }
 
 std::optional<RawRecord> Reader::next() {
-  while (true) {
+  while (!ended_) {
     if (const auto record = take_frame()) return record;
     if (refill()) continue;
     // Looked for first: once a later segment exists, a last reading of this one is final.
     const std::optional<SegmentId> later = following();
-    if (segment_.index != 0 && !gone_ && (later || !options_.live)) {
+    if (entered_ && !gone_ && (later || !options_.live)) {
       if (refill()) continue;
-      check_tail(later && later->run == segment_.run);
+      const bool sealed =
+          (later && later->run == segment_.run) || segment_.index == options_.through;
+      if (!check_tail(sealed)) break;
     }
-    if (!later) return std::nullopt;
+    if (!later || later->index > options_.through) break;
     enter(*later);
   }
+  return std::nullopt;
 }
 
-std::optional<SegmentId> Reader::following() const {
-  const std::vector<SegmentId> segments = source_.list();
-  const auto later = std::ranges::upper_bound(segments, segment_);
-  if (later == segments.end()) return std::nullopt;
+std::optional<SegmentId> Reader::following() {
+  if (segments_.empty() || segments_.back() <= segment_) segments_ = source_.list();
+  const auto later = std::ranges::upper_bound(segments_, segment_);
+  if (later == segments_.end()) return std::nullopt;
   const bool wanted = options_.all_runs || segment_.run == 0 || later->run == segment_.run;
   return wanted ? std::optional(*later) : std::nullopt;
 }
@@ -50,27 +84,31 @@ std::optional<SegmentId> Reader::following() const {
 void Reader::enter(SegmentId segment) {
   const std::uint64_t expected = segment.run == segment_.run ? segment_.index + 1 : 1;
   if (segment.index != expected || gone_) {
+    if (options_.must_be_whole) {
+      segment_.index = gone_ ? segment_.index : expected;
+      offset_ = 0;
+      damaged("it is missing");
+    }
     options_.notice(fmt::format("older records of run {} were trimmed to stay within journal.keep",
                                 segment.run));
   }
   segment_ = segment;
   offset_ = 0;
   unread_ = {};
+  entered_ = true;
   gone_ = false;
 }
 
 bool Reader::read_header() {
   const std::optional<std::string> header = source_.read(segment_, 0, segment_header_size);
   gone_ = !header;
-  if (!header || header->size() < segment_header_size) return false;
-  if (all_zero(header->substr(0, segment_magic.size()))) return false;
-  if (!header->starts_with(segment_magic)) damaged("it does not begin like a journal");
-  std::uint32_t version = 0;
-  Decoder(std::string_view(*header).substr(segment_magic.size())).fixed(version);
-  if (version != format_version) {
-    throw Error(Status::journal_failed,
-                fmt::format("{} has format version {}, and this Plugbay reads version {}",
-                            segment_.file_name(), version, format_version));
+  if (!header || header->size() < segment_header_size ||
+      all_zero(header->substr(0, segment_magic.size())))
+    return false;
+  try {
+    check_segment_header(*header);
+  } catch (const Error& error) {
+    throw Error(error.status(), segment_.file_name() + " " + error.what());
   }
   offset_ = segment_header_size;
   return true;
@@ -87,7 +125,7 @@ std::optional<RawRecord> Reader::take_frame() {
 // True if a whole record now lies at the reading position.
 bool Reader::refill() {
   unread_ = {};
-  if (segment_.index == 0 || (offset_ == 0 && !read_header())) return false;
+  if (!entered_ || (offset_ == 0 && !read_header())) return false;
   std::optional<std::string> piece = source_.read(segment_, offset_, piece_size);
   if (piece && frame_size(claimed_size(*piece)) > piece_size) {
     piece = source_.read(segment_, offset_, frame_size(claimed_size(*piece)));
@@ -98,18 +136,42 @@ bool Reader::refill() {
   return open_frame(unread_, offset_).has_value();
 }
 
-void Reader::check_tail(bool sealed) {
+// Returns whether reading goes on with the next segment.
+bool Reader::check_tail(bool sealed) {
   const std::string rest = source_.read(segment_, offset_, max_record_size).value_or("");
-  if (rest.empty()) return;
-  if (sealed) damaged("a record does not match its checksum");
-  if (all_zero(rest)) return;
-  for (std::size_t skip = frame_alignment; skip < rest.size(); skip += frame_alignment) {
-    if (open_frame(std::string_view(rest).substr(skip), offset_ + skip)) {
-      damaged("a record does not match its checksum, and whole ones follow it");
-    }
+  if (rest.empty() || (!sealed && all_zero(rest))) return true;
+  if (!sealed && !holds_record(rest, offset_, [](RawRecord) { return true; })) {
+    options_.notice(fmt::format("{} ends in a record that was cut off at byte {}; it is left out",
+                                segment_.file_name(), offset_));
+    return true;
   }
-  options_.notice(fmt::format("{} ends in a record that was cut off at byte {}; it is left out",
-                              segment_.file_name(), offset_));
+  constexpr std::string_view how = "a record does not match its checksum, and whole ones follow it";
+  if (segment_.index == options_.through || !has_unwritten_sector(rest, offset_)) damaged(how);
+  if (!sealed && frame_size(claimed_size(rest)) > rest.size()) damaged(how);
+  return end_at_lost_data(how);
+}
+
+// Pages reach the disk in any order, so a power cut can leave a hole. But not in what was synced.
+bool Reader::end_at_lost_data(std::string_view how) {
+  const auto covers_hole = [this](RawRecord record) {
+    if (!record.is<Noted>()) return false;
+    const kernel::Note note = record.as<Noted>().note;
+    const Position synced{{segment_.run, static_cast<std::uint64_t>(note.first)},
+                          static_cast<std::uint64_t>(note.second)};
+    return note.kind == kernel::Note::Kind::synced && synced > position();
+  };
+  for (const SegmentId id : source_.list()) {
+    if (id < segment_ || id.run != segment_.run) continue;
+    const std::uint64_t from = id == segment_ ? offset_ : 0;
+    if (holds_record(source_.read(id, from, max_record_size).value_or(""), from, covers_hole))
+      damaged(how);
+  }
+  options_.notice(
+      fmt::format("{} lost data at byte {} that had not been synced, as in a power cut; what "
+                  "follows is left out",
+                  segment_.file_name(), offset_));
+  ended_ = !options_.all_runs;
+  return !ended_;
 }
 
 void Reader::damaged(std::string_view how) const {

@@ -9,12 +9,24 @@
 
 namespace plugbay::journal {
 
+struct Position {
+  SegmentId segment;
+  std::uint64_t offset = 0;
+
+  friend auto operator<=>(const Position&, const Position&) = default;
+};
+
 // Reads a log's records in order, a piece at a time, even while a host is writing to it.
 class Reader {
  public:
   struct Options {
-    bool all_runs = false;  // otherwise the latest
-    bool live = false;      // a record that is half there is being written, not torn
+    std::uint64_t run = 0;  // zero for the latest
+    bool all_runs = false;
+    // Only the segments between these.
+    std::uint64_t after = 0;
+    std::uint64_t through = UINT64_MAX;
+    bool must_be_whole = false;  // a missing segment is lost, not trimmed
+    bool live = false;           // a record that is half there is being written, not torn
     // Told of trimmed stretches and torn tails.
     std::function<void(const std::string&)> notice = [](const std::string&) {};
   };
@@ -23,23 +35,29 @@ class Reader {
 
   // Nothing at the end, which a later call may find has moved on. Throws on damage.
   std::optional<RawRecord> next();
+  // Just past the last record.
+  Position position() const { return {segment_, offset_}; }
 
  private:
-  std::optional<SegmentId> following() const;
+  std::optional<SegmentId> following();
   void enter(SegmentId segment);
   bool read_header();
   std::optional<RawRecord> take_frame();
   bool refill();
-  void check_tail(bool sealed);
+  bool check_tail(bool sealed);
+  bool end_at_lost_data(std::string_view how);
   [[noreturn]] void damaged(std::string_view how) const;
 
   const Source& source_;
   Options options_;
+  std::vector<SegmentId> segments_;
   SegmentId segment_;
   std::uint64_t offset_ = 0;
   std::string buffer_;
   std::string_view unread_;
+  bool entered_ = false;
   bool gone_ = false;
+  bool ended_ = false;
 };
 
 }  // namespace plugbay::journal

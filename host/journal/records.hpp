@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "kernel/recorder.hpp"
 #include "wire/codec.hpp"
 
 namespace plugbay::journal {
@@ -16,6 +17,9 @@ enum class RecordKind : std::uint8_t {
   buried = 4,
   dead_letter = 5,
   retried = 6,
+  answered = 7,
+  snapshot = 8,
+  noted = 9,
 };
 
 using wire::CountingSink;
@@ -24,20 +28,60 @@ using wire::Encoder;
 using wire::MemorySink;
 using wire::message_fields;
 
+// A deadline means nothing to another host, so it is left out.
+void origin_fields(auto& codec, auto& origin) {
+  codec.fixed(origin.id);
+  codec.fixed(origin.trace);
+  codec.number(origin.depth);
+  codec.number(origin.flags);
+}
+
+void answer_fields(auto& codec, auto& answer) {
+  codec.number(answer.call);
+  codec.number(answer.status);
+  codec.fixed(answer.value);
+  codec.bytes(answer.text);
+}
+
 // Written from references and read into values, so that writing copies nothing twice.
-template <class Message, class Names>
+template <class Message, class Names, class Provenance>
 struct BasicAccepted {
   static constexpr RecordKind kind = RecordKind::accepted;
   Message message;
   Names receivers;  // none for a reply that nobody waits for
+  Provenance provenance;
+  std::size_t following;  // how many more records belong to the same send
 
   static void fields(auto& codec, auto& self) {
     message_fields(codec, self.message);
     codec.list(self.receivers, [&codec](auto& name) { codec.bytes(name); });
+    codec.number(self.following);
+    codec.number(self.provenance.occasion);
+    codec.number(self.provenance.mark);
+    codec.bytes(self.provenance.address);
+    codec.number(self.provenance.allowance);
+    if ((self.message.origin.flags & PLUGBAY_REQUEST) != 0)
+      origin_fields(codec, self.provenance.cause);
   }
 };
-using Accepted = BasicAccepted<plugbay_message, std::vector<std::string_view>>;
-using AcceptedView = BasicAccepted<const plugbay_message&, std::span<const std::string_view>>;
+using Accepted = BasicAccepted<plugbay_message, std::vector<std::string_view>, kernel::Provenance>;
+using AcceptedView = BasicAccepted<const plugbay_message&, std::span<const std::string_view>,
+                                   const kernel::Provenance&>;
+
+struct Taken {
+  static constexpr RecordKind kind = RecordKind::taken;
+  Id message;  // of a wake, the id of the wait
+  std::string_view agent;
+  std::int32_t message_kind;
+  Id request;  // of a reply
+
+  static void fields(auto& codec, auto& self) {
+    codec.fixed(self.message);
+    codec.bytes(self.agent);
+    codec.number(self.message_kind);
+    if (self.message_kind == PLUGBAY_REPLY) codec.fixed(self.request);
+  }
+};
 
 // One step of one agent with one message.
 template <RecordKind Kind>
@@ -51,7 +95,6 @@ struct Progress {
     codec.bytes(self.agent);
   }
 };
-using Taken = Progress<RecordKind::taken>;  // of a wake, the id is that of the wait
 using Handled = Progress<RecordKind::handled>;
 using Buried = Progress<RecordKind::buried>;
 using Retried = Progress<RecordKind::retried>;
@@ -71,6 +114,56 @@ struct DeadLetter {
     codec.number(self.status);
     codec.bytes(self.reason);
     codec.fixed(self.time);
+  }
+};
+
+struct Answered {
+  static constexpr RecordKind kind = RecordKind::answered;
+  std::string_view agent;
+  kernel::Occasion occasion;
+  kernel::HostAnswer answer;
+
+  static void fields(auto& codec, auto& self) {
+    codec.bytes(self.agent);
+    codec.number(self.occasion);
+    answer_fields(codec, self.answer);
+  }
+};
+
+struct Snapshot {
+  static constexpr RecordKind kind = RecordKind::snapshot;
+  std::string_view agent;
+  bool is_break;
+  bool has_state;
+  std::uint32_t version;
+  std::string_view bytes;
+  std::vector<std::uint64_t> unechoed;
+
+  std::optional<kernel::SavedState> state() const {
+    return has_state ? std::optional(kernel::SavedState{version, std::string(bytes)})
+                     : std::nullopt;
+  }
+  static void fields(auto& codec, auto& self) {
+    codec.bytes(self.agent);
+    codec.number(self.is_break);
+    codec.number(self.has_state);
+    codec.number(self.version);
+    codec.bytes(self.bytes);
+    codec.list(self.unechoed, [&codec](auto& mark) { codec.fixed(mark); });
+  }
+};
+
+struct Noted {
+  static constexpr RecordKind kind = RecordKind::noted;
+  kernel::Note note;
+
+  static void fields(auto& codec, auto& self) {
+    codec.number(self.note.kind);
+    codec.bytes(self.note.agent);
+    codec.bytes(self.note.text);
+    codec.fixed(self.note.id);
+    codec.number(self.note.first);
+    codec.number(self.note.second);
   }
 };
 

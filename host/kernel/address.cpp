@@ -24,6 +24,13 @@ std::string problem(std::string_view name, std::string_view forbidden) {
 
 }  // namespace
 
+std::string_view agent_of(std::string_view instance) {
+  const std::size_t dot = instance.find_last_not_of("0123456789");
+  const bool is_replica = dot != std::string_view::npos && dot + 1 < instance.size() &&
+                          instance[dot] == '.' && !instance.starts_with(topic_prefix);
+  return is_replica ? instance.substr(0, dot) : instance;
+}
+
 std::string agent_name_problem(std::string_view name) {
   if (name == broadcast_address || name == external_sender) return "that name is reserved";
   return problem(name, " :/,\\\"");

@@ -26,6 +26,13 @@ struct Address {
   bool reaches_all() const { return is_topic() || target == broadcast_address; }
 };
 
+// "worker" for the replica "worker.2", and any other name or address as it is.
+std::string_view agent_of(std::string_view instance);
+
+inline bool is_instance_of(std::string_view instance, std::string_view name) {
+  return instance == name || agent_of(instance) == name;
+}
+
 // Each says what is wrong with the name, or returns nothing.
 std::string agent_name_problem(std::string_view name);
 std::string label_problem(std::string_view role_tag_or_port);

@@ -90,17 +90,20 @@ Agent::Next Agent::next() const {
   if (is_due_to_stop()) return Next::stop;
   if (hold_ && hold_->on_rest && is_at_rest()) return Next::rest;
   if (!opened_) return Next::nothing;
-  if (restart_due_) return Next::restart;
+  // Once a swap counts on its being at rest, it must stay so.
+  if (restart_due_) return hold_ && !hold_->on_rest ? Next::nothing : Next::restart;
   return state_ == State::running || closing_ ? next_delivery() : Next::nothing;
 }
 
 Agent::Next Agent::next_delivery() const {
   if (refeed_ != Refeed::none) {
+    if (hold_ && !hold_->on_rest) return Next::nothing;
     // Until the past has been fed, only what run() needs to reach receive() is let through.
     if (refeed_ == Refeed::anything || wants_task_) return Next::refeed;
     return has_signal_outside_tasks() ? Next::signal : Next::nothing;
   }
-  if (snapshot_ == Snapshot::now || (snapshot_ == Snapshot::between_tasks && tasks_.empty()))
+  if (!closing_ &&
+      (snapshot_ == Snapshot::now || (snapshot_ == Snapshot::between_tasks && tasks_.empty())))
     return Next::snapshot;
   const bool has_signal = !signals_.empty() || (!waiting_for_room_.empty() && !is_held_back());
   // They alternate, so that a loop of checkpoints cannot starve the mail.
@@ -121,6 +124,7 @@ bool Agent::can_take_task() const {
 }
 
 bool Agent::is_due_to_stop() const {
+  if (ends_when_fed_ && opened_ && !closing_ && refeed_ == Refeed::none) return true;
   if (stop_ == StopMode::none) return false;
   if (closing_) return stop_ == StopMode::cut;
   if (stop_ >= StopMode::now) return true;
@@ -158,13 +162,23 @@ void Agent::run_signal(Lock& lock) {
 }
 
 Result Agent::deliver(const MessagePtr& message, const plugbay_origin& cause, bool& pending) {
-  kernel_.recorder.taken(name_, *message);
-  const Spec& spec = instance_->spec();
-  if (!spec.process) return instance_->deliver(*message, cause, nullptr, pending);
   // A wake outside any task belongs to a run() that would start again from the top.
-  const bool is_taped = !spec.build.has_effects &&
-                        (Id(cause.id) || message->kind == PLUGBAY_REPLY) &&
-                        !recovery().tape.upcoming();
+  const bool is_take = (Id(cause.id) || message->kind == PLUGBAY_REPLY) &&
+                       !(recovery_ && recovery_->tape.upcoming() != nullptr);
+  if (is_take && !kernel_.recorder.taken(name_, *message)) {
+    pending = true;  // it is left to the next host
+    return {};
+  }
+  if (message->id() == Id(cause.id) && Id(cause.id)) {
+    is_in_prologue_ = false;
+    // New work makes its last report out of date.
+    if (recovery_) recovery_->echoes.of(Occasion::closing).clear();
+  }
+  const Spec& spec = instance_->spec();
+  if (!spec.process && !spec.build.saves)
+    return instance_->deliver(*message, cause, nullptr, pending);
+  const bool is_taped =
+      is_take && spec.process && (!spec.build.has_effects || spec.build.repeatable);
   return deliver_taped(*message, cause,
                        is_taped ? &recovery().tape.record(message, cause) : nullptr, pending);
 }

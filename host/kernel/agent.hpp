@@ -13,6 +13,7 @@
 #include "kernel/command.hpp"
 #include "kernel/instance.hpp"
 #include "kernel/mailbox.hpp"
+#include "kernel/past.hpp"
 #include "kernel/report.hpp"
 #include "kernel/scheduler.hpp"
 
@@ -22,6 +23,19 @@ struct Kernel;
 
 // In rising urgency. `cut` also ends a plugin's stop that is still pending.
 enum class StopMode { none, when_drained, now, cut };
+
+// What an agent takes over from an earlier host.
+struct Inheritance {
+  bool has_started = false;
+  std::uint32_t generation = 0;
+  std::optional<SavedState> state;
+  std::deque<Take> takes;
+  Echoes echoes;
+  std::vector<MessagePtr> in_flight;  // which the takes go on with
+  std::vector<MessagePtr> queued;
+};
+
+std::uint32_t traits_of(const Spec& spec);
 
 // A mailbox, and the plugin instance that serves it for now. At most one lane runs it at a time:
 // that is its strand. Public members are thread-safe unless marked. Nothing that could lock
@@ -99,6 +113,21 @@ class Agent final : public Runnable {
   // Whether anything waits for it or is under way in it.
   bool has_work_left() const;
 
+  // Across hosts: agent_resume.cpp
+
+  // Before its init.
+  void resume(Inheritance inheritance);
+  // It had asked to end: it stops as soon as its past has been fed.
+  void end_when_fed();
+  // Its mail is left to the next host, and so are the requests that it has made.
+  bool is_suspended() const { return suspended_; }
+  // These four only on the strand.
+  void note_start(const Instance& instance);
+  Occasion occasion_outside_tasks(std::string_view call) const;
+  // Whether this call was already made under an earlier host.
+  bool is_echo(Occasion occasion, std::uint64_t mark);
+  void note_loose_sleep();
+
   // Changing its instance: agent_swap.cpp
 
   // Keeps new tasks waiting, and runs the action on the strand once those in flight have ended.
@@ -138,6 +167,8 @@ class Agent final : public Runnable {
     Tape tape;
     std::vector<Time> failures;
     Alarm restart;
+    Echoes echoes;
+    bool is_resumed = false;
     Id unfinished;  // the task that was last fed again, until the plugin asks for the next
   };
   struct Hold {
@@ -157,9 +188,15 @@ class Agent final : public Runnable {
   bool can_take_task() const;
   bool is_due_to_stop() const;
   bool is_at_rest() const;
+  // Its state is then on its tape, not in its instance.
+  bool is_rebuilding() const { return state_ == State::error || refeed_ != Refeed::none; }
   bool has_signal_outside_tasks() const { return signals_.size() > task_signals_; }
   Scheduler& scheduler() const;
   void wake();
+  void note_fault(const std::string& reason) {
+    ++counters_.faults;
+    last_fault_ = reason;
+  }
   void push_signal(Signal signal);
   void update_load() { load_.store(mailbox_.size() + tasks_.size(), std::memory_order_relaxed); }
   std::vector<Task>::iterator find_task(Id task);
@@ -194,6 +231,10 @@ class Agent final : public Runnable {
   void take_snapshot();
   void plan_from_tape(bool snapshot_soon);
 
+  void record_snapshot(const std::optional<SavedState>& state, bool is_break);
+  void forget(Id task);
+  void set_aside_mail(const Result& why);
+
   CommandPtr post(std::function<Result()> action);
   // Journals and reports a dead letter that has been counted.
   void bury(const Message& message, const Result& why);
@@ -208,6 +249,7 @@ class Agent final : public Runnable {
   std::atomic<State> state_ = State::uninitialized;
   std::atomic<bool> ended_ = false;
   std::atomic<bool> takes_mail_ = true;
+  std::atomic<bool> suspended_ = false;
   std::atomic<bool> rejects_ = false;
   std::atomic<std::size_t> load_ = 0;
   std::atomic<Time> busy_since_ = never;
@@ -217,6 +259,7 @@ class Agent final : public Runnable {
   // Used only on the strand.
   std::unique_ptr<Instance> instance_;
   std::unique_ptr<Recovery> recovery_;
+  bool is_in_prologue_ = false;  // run() has neither slept nor taken a task yet
 
   mutable std::mutex mutex_;
   SpecPtr spec_;
@@ -244,11 +287,14 @@ class Agent final : public Runnable {
   bool signalled_last_ = false;
   bool ticked_last_ = false;
   bool restart_due_ = false;
+  bool ends_when_fed_ = false;
+  std::size_t set_aside_ = 0;
   enum class Refeed : char { none, anything, needs_receive } refeed_ = Refeed::none;
   enum class Snapshot : char { none, between_tasks, now } snapshot_ = Snapshot::none;
   int process_id_ = 0;
   Time reported_stuck_ = never;
   Counters counters_;
+  std::string last_fault_;
   std::string illness_;
   std::string stats_;
   std::set<Agent*> receivers_;

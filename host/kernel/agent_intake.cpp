@@ -34,6 +34,11 @@ void Agent::accept(MessagePtr message, const std::shared_ptr<Outbox>& sender) {
   Lock lock(mutex_);
   ++counters_.accepted;
   const bool closed = !takes_mail_;
+  if (closed && suspended_) {
+    ++set_aside_;
+    ++kernel_.set_aside;
+    return;
+  }
   if (closed && message->is_shutdown()) {
     ++counters_.handled;
     lock.unlock();

@@ -57,7 +57,9 @@ void Agent::stop(StopMode mode) {
 }
 
 void Agent::exit(const Result& outcome) {
+  if (outcome.ok() && takes_mail_) kernel_.recorder.note({Note::Kind::ending, name_});
   const Lock lock(mutex_);
+  if (!outcome.ok()) note_fault(outcome.reason);
   if (is_crash(outcome.status) && !closing_) {
     if (!crash_) crash_ = outcome;
   } else {
@@ -71,8 +73,10 @@ void Agent::abandon() {
   takes_mail_ = false;
   const Result why{Status::stopped, fmt::format("\"{}\" was stuck when the host stopped", name_)};
   kernel_.timers.cancel_all(*this);
+  if (kernel_.suspends) set_aside_mail(why);
   bury_all(why);
-  kernel_.requests.end_all(*this, why);
+  suspended_ ? kernel_.requests.end_outside_calls(*this, why)
+             : kernel_.requests.end_all(*this, why);
 }
 
 void Agent::rewire(SpecPtr spec) {
@@ -87,6 +91,7 @@ void Agent::renew(SpecPtr spec) {
   ended_ = false;
   takes_mail_ = true;
   generation_ = 0;
+  recovery_.reset();
   warnings_ = 0;
   opened_ = told_to_stop_ = wants_pause_ = false;
   stop_ = StopMode::none;
@@ -128,11 +133,19 @@ Result Agent::take_step(Step step) {
 
 Result Agent::initialize() {
   enter(Step::init);
-  recovery_.reset();
   instance_ = std::make_unique<Instance>(*this, spec());
-  Result result = instance_->init(0);
-  const Lock lock(mutex_);
-  process_id_ = result.ok() ? instance_->process_id() : 0;
+  Result result = instance_->init(generation_);
+  if (!result.ok()) return result;
+  {
+    const Lock lock(mutex_);
+    process_id_ = instance_->process_id();
+  }
+  if (!recovery_) return {};
+  result = instance_->restore(recovery_->tape.snapshot());
+  if (result.ok()) plan_from_tape(false);
+  if (!result.ok())
+    result.reason = fmt::format(
+        "it refused the state of the earlier run ({}); `run --fresh` starts over", result.reason);
   return result;
 }
 
@@ -148,15 +161,28 @@ void Agent::refresh_inspection() {
 // Returns whether the plugin goes on, to finish its stop later.
 bool Agent::stop_plugin(const Result& outcome) {
   Lock lock(mutex_);
-  const bool is_final = outcome.ok() && opened_;
+  if (closing_) return false;
+  const bool is_sound = outcome.ok() && opened_ && refeed_ == Refeed::none;
+  const bool is_between_tasks = tasks_.empty() && refeed_ == Refeed::none;
+  // One that ends by its own wish, or has failed, has no use for its mail in a later run.
+  const bool is_cut_short =
+      kernel_.suspends && told_to_stop_ && !ended_ && (outcome.ok() || !opened_);
+  closing_ = true;
+  suspended_ = is_cut_short || (kernel_.suspends && !opened_);
   takes_mail_ = false;
   if (outcome_.ok()) outcome_ = outcome;
-  if (std::exchange(closing_, true) || !instance_) return false;
   lock.unlock();
-  if (is_final) refresh_inspection();
+  if (instance_ && is_sound) refresh_inspection();
+  if (instance_ && is_sound && is_between_tasks && kernel_.stopping &&
+      instance_->spec().build.saves)
+    take_snapshot();
+  if (suspended_) set_aside_mail({Status::stopped, fmt::format("\"{}\" has stopped", name_)});
+  if (!instance_) return false;
+
   bool pending = false;
-  const Result stopped = is_final ? instance_->stop(PLUGBAY_STOP_FINAL, pending)
-                                  : instance_->stop(PLUGBAY_STOP_FAILURE);
+  const Result stopped = !is_sound               ? instance_->stop(PLUGBAY_STOP_FAILURE)
+                         : kernel_.set_aside > 0 ? instance_->stop(PLUGBAY_STOP_SUSPEND)
+                                                 : instance_->stop(PLUGBAY_STOP_FINAL, pending);
   lock.lock();
   if (outcome_.ok() && !stopped.ok()) outcome_ = {stopped.status, "in stop: " + stopped.reason};
   return pending;
@@ -168,8 +194,16 @@ void Agent::tear_down(const Result& outcome) {
   if (recovery_) kernel_.alarms.cancel(recovery_->restart);
   kernel_.timers.cancel_all(*this);
   const Result why = why_closed();
+  // The host's own stop ends no agent for good: a crash may yet follow, and the run be resumed.
+  const bool is_by_host = [this] {
+    const Lock lock(mutex_);
+    return kernel_.stopping && told_to_stop_;
+  }();
+  if (why.status == Status::stopped && !is_by_host)
+    kernel_.recorder.note({Note::Kind::ended, name_});
   bury_all(why);
-  kernel_.requests.end_all(*this, why);
+  suspended_ ? kernel_.requests.end_outside_calls(*this, why)
+             : kernel_.requests.end_all(*this, why);
   for (Agent* child : kernel_.registry.children(*this)) child->stop(StopMode::when_drained);
 
   Lock lock(mutex_);
@@ -187,7 +221,7 @@ void Agent::tear_down(const Result& outcome) {
   state_ = fails ? State::error : State::shutdown;
   stop_ = StopMode::none;
   crash_.reset();
-  closing_ = restart_due_ = wants_task_ = false;
+  closing_ = restart_due_ = wants_task_ = ends_when_fed_ = false;
   refeed_ = Refeed::none;
   snapshot_ = Snapshot::none;
   process_id_ = 0;
@@ -206,7 +240,7 @@ void Agent::bury_all(const Result& why) {
   std::vector<MessagePtr> done;
   Lock lock(mutex_);
   for (Task& task : std::exchange(tasks_, {})) {
-    kernel_.alarms.cancel(task.deadline);
+    kernel_.timeline.cancel(task.deadline);
     dead.push_back(std::move(task.message));
   }
   while (!mailbox_.empty()) dead.push_back(mailbox_.pop());
@@ -218,6 +252,8 @@ void Agent::bury_all(const Result& why) {
   update_load();
   lock.unlock();
   for (const MessagePtr& message : dead) bury(*message, why);
+  // A tick that is left may be a one-shot timer's only one.
+  if (suspended_) return;
   for (const MessagePtr& message : done) kernel_.recorder.handled(name_, *message);
 }
 
@@ -227,9 +263,11 @@ Report Agent::report() const {
   static_cast<Counters&>(report) = counters_;
   report.state = state_;
   report.failure = outcome_.reason;
+  report.last_fault = last_fault_;
   report.illness = illness_;
   report.active = tasks_.size();
-  report.queued = mailbox_.size() + ticks_.size() + tasks_.size() + (shutdown_ ? 1 : 0);
+  report.queued =
+      mailbox_.size() + ticks_.size() + tasks_.size() + (shutdown_ ? 1 : 0) + set_aside_;
   report.open_requests = static_cast<std::uint64_t>(open_requests_);
   report.closing = closing_;
   report.process_id = process_id_;

@@ -32,6 +32,7 @@ void Agent::fail(Result why, bool may_restart) {
                 [since = Clock::now() - policy.within](Time time) { return time < since; });
   Lock lock(mutex_);
   crash_.reset();
+  note_fault(why.reason);
   if (!may_restart || failures.size() >= policy.max || stop_ >= StopMode::now) {
     if (may_restart && failures.size() >= policy.max && policy.max > 0) {
       why.reason +=
@@ -39,7 +40,13 @@ void Agent::fail(Result why, bool may_restart) {
                       text::duration_text(policy.within));
     }
     outcome_ = {};
+    // They are about to be dead letters, which a reload must not bring back to life.
+    std::vector<Id> given_up;
+    for (const Task& task : tasks_) {
+      if (opened_) given_up.push_back(task.message->id());
+    }
     lock.unlock();
+    for (const Id task : given_up) forget(task);
     return tear_down(why);
   }
   const Duration back_off = std::min(
@@ -66,7 +73,10 @@ void Agent::salvage(const Result& why) {
   const SpecPtr terms = spec();
   if (instance_ && !terms->process && instance_->phase() == Instance::Phase::started) {
     std::optional<SavedState> state;
-    if (instance_->save(state).ok()) tape.restart_from(std::move(state));
+    if (tape.upcoming() == nullptr && instance_->save(state).ok()) {
+      record_snapshot(state, false);
+      tape.restart_from(std::move(state));
+    }
   }
   if (instance_) instance_->stop(PLUGBAY_STOP_FAILURE);
   instance_.reset();
@@ -81,12 +91,13 @@ void Agent::salvage(const Result& why) {
   snapshot_ = Snapshot::none;
   lock.unlock();
   // An agent without saved state has no past to rebuild, only tasks to go on with.
-  tape.forget(
-      [&](Id task) { return terms->build.saves ? lost.contains(task) : !kept.contains(task); });
+  if (!terms->build.saves || terms->build.has_effects)
+    tape.forget([&](Id task) { return !kept.contains(task); });
   const Result lost_because{
       Status::crashed, fmt::format("\"{}\" crashed: {}{}", name_, why.reason,
                                    terms->build.has_effects ? "; the outcome is unknown" : "")};
   for (const Id task : lost) {
+    forget(task);
     finish_task(task, lost_because);
     kernel_.requests.cancel_made_for(*this, task, lost_because);
   }
@@ -146,7 +157,7 @@ Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause,
   const bool is_replay = take != nullptr && take->complete;
   Result outcome = instance_->deliver(message, cause, take, pending);
   Tape& tape = recovery().tape;
-  tape.count(take, Clock::now() - began);
+  tape.count(message, take, Clock::now() - began);
 
   Lock lock(mutex_);
   const std::optional<Result> crash = crash_;
@@ -156,10 +167,12 @@ Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause,
   lock.unlock();
   if (crash && !outcome.ok()) {
     if (crash->status == Status::killed && take != nullptr && survives_kill(task)) {
+      if (take->begins_task())
+        take->message = amended(take->message, PLUGBAY_REDELIVERED, cause.deadline);
       pending = true;
       return {};
     }
-    if (task) tape.forget([task](Id each) { return each == task; });
+    if (task) forget(task);
     // Outside a task, the take has only its message to be known by.
     if (!task && take != nullptr) tape.drop(*take);
     const bool in_doubt = instance_->spec().build.has_effects;
@@ -167,7 +180,7 @@ Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause,
                                          in_doubt ? "; the outcome is unknown" : "")};
   }
   if (take != nullptr) take->complete = true;
-  if (task && was_interrupted) tape.forget([task](Id each) { return each == task; });
+  if (task && was_interrupted) forget(task);
   // What has effects is never fed again, so its state is saved after each task instead.
   plan_from_tape(instance_->spec().build.has_effects && instance_->spec().build.saves);
   if (!is_replay) return outcome;
@@ -200,6 +213,7 @@ void Agent::refeed(Lock& lock) {
   const MessagePtr message = take.message;
   const plugbay_origin cause = take.cause;
   if (gives_task) recovery_->unfinished = cause.id;
+  is_in_prologue_ = is_in_prologue_ && !gives_task;
   tape.advance();
   bool pending = false;
   const Result outcome = deliver_taped(*message, cause, &take, pending);
@@ -229,6 +243,8 @@ void Agent::take_snapshot() {
         fmt::format("\"{}\" failed to save, so a crash would lose its recent state: {}", name_,
                     saved.reason));
     state = recovery().tape.snapshot();
+  } else if (state) {
+    record_snapshot(state, false);
   }
   recovery().tape.restart_from(std::move(state));
 }

@@ -28,7 +28,7 @@ void Agent::release() {
 
 bool Agent::is_at_rest() const {
   if (closing_) return false;
-  if (state_ == State::error || state_ == State::shutdown) return true;
+  if (state_ == State::shutdown || (state_ != State::running && is_rebuilding())) return true;
   if (!opened_ || !tasks_.empty() || refeed_ != Refeed::none) return false;
   if (spec_->pulls() && !wants_task_ && has_run_) return false;
   if (!hold_ || !hold_->patient || state_ == State::paused) return true;
@@ -58,7 +58,7 @@ CommandPtr Agent::sample_state(std::shared_ptr<std::optional<SavedState>> state)
 }
 
 Result Agent::capture(std::optional<SavedState>& state) {
-  if (instance_) return instance_->save(state);
+  if (instance_ && !is_rebuilding()) return instance_->save(state);
   if (recovery_) state = recovery_->tape.snapshot();
   return {};
 }
@@ -84,7 +84,7 @@ Result Agent::exchange(std::unique_ptr<Instance>& instance, SpecPtr spec) {
 }
 
 void Agent::adopt(std::optional<SavedState> state, bool keeps_state) {
-  const bool was_down = state_ == State::error;
+  const bool was_down = is_rebuilding();
   if (recovery_) {
     kernel_.alarms.cancel(recovery_->restart);
     recovery_->failures.clear();
@@ -92,12 +92,14 @@ void Agent::adopt(std::optional<SavedState> state, bool keeps_state) {
   // One that was down still has its tape to be fed.
   if (!was_down || !keeps_state) {
     recovery_.reset();
+    if (state || !keeps_state) record_snapshot(state, !keeps_state);
     if (instance_->spec().process) recovery().tape.restart_from(std::move(state));
   }
   Lock lock(mutex_);
   ++counters_.reloads;
   restart_due_ = false;
   snapshot_ = Snapshot::none;
+  refeed_ = Refeed::none;
   if (ended_.exchange(false)) takes_mail_ = true;
   std::vector<Id> orphans;
   for (const Task& task : tasks_) {
@@ -120,7 +122,10 @@ void Agent::revert(std::unique_ptr<Instance>& failed, SpecPtr spec,
     snapshot_ = Snapshot::none;
   }
   if (state_ == State::error) return ended_ ? kernel_.timers.cancel_all(*this) : void();
-  recovery().tape.restart_from(std::move(state));
+  if (!is_rebuilding()) {
+    if (state) record_snapshot(state, false);
+    recovery().tape.restart_from(std::move(state));
+  }
   const Result result = bring_up(recovery_->tape.snapshot());
   if (!result.ok()) return fail(result, true);
   resume_service();

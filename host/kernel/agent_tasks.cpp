@@ -57,7 +57,7 @@ Result Agent::begin_task(const Spec* terms, const Message& message, plugbay_orig
   if (const Status abandoned = message.abandoned; abandoned != Status::ok) {
     return {abandoned, "its sender had stopped waiting before its turn came"};
   }
-  if (cause.deadline != 0 && from_deadline(cause.deadline) <= Clock::now()) {
+  if (cause.deadline != 0 && from_deadline(cause.deadline) <= kernel_.timeline.now()) {
     return {Status::timed_out, "it timed out before its turn came"};
   }
   if (terms != nullptr && terms->screen && message.kind == PLUGBAY_MAIL) {
@@ -65,11 +65,11 @@ Result Agent::begin_task(const Spec* terms, const Message& message, plugbay_orig
   }
   if (message.is_request()) return {};  // the request's own alarm interrupts it
   if (cause.deadline == 0 && terms != nullptr && terms->timeout > Duration::zero()) {
-    cause.deadline = to_deadline(after(terms->timeout));
+    cause.deadline = to_deadline(kernel_.timeline.after(terms->timeout));
   }
   if (cause.deadline != 0) {
     const Id task = message.id();
-    const Alarm alarm = kernel_.alarms.at(from_deadline(cause.deadline), [this, task] {
+    const Alarm alarm = kernel_.timeline.at(from_deadline(cause.deadline), [this, task] {
       interrupt(task, {Status::timed_out, "the task timed out"});
     });
     const Lock lock(mutex_);
@@ -86,17 +86,21 @@ bool Agent::finish_task(Id task, const Result& outcome) {
   const Alarm deadline = found->deadline;
   const bool watched = !found->interrupted.ok();
   // What an interrupt cut short cannot be fed again, so its mark on the state has to be saved.
-  if (watched && spec_->process && !crash_)
+  if (watched && (spec_->process || spec_->build.saves) && !crash_)
     snapshot_ = std::max(snapshot_, Snapshot::between_tasks);
   counters_.worked += Clock::now() - found->taken_at;
   tasks_.erase(found);
+  // A failure that comes from the bus, or from bad input, is not the build's.
+  const bool is_fault = outcome.status == Status::failed || outcome.status == Status::unsupported;
+  if (is_fault && !watched) note_fault(outcome.reason);
   ++(outcome.ok() ? counters_.handled : counters_.dead_letters);
   update_load();
   wake();
   lock.unlock();
 
-  kernel_.alarms.cancel(deadline);
+  kernel_.timeline.cancel(deadline);
   if (message->kind == PLUGBAY_TIMER || message->is_request()) message->finished = true;
+  if (watched && !outcome.ok()) kernel_.recorder.note({Note::Kind::forgotten, name_, {}, task});
   if (outcome.ok()) {
     kernel_.recorder.handled(name_, *message);
   } else {
@@ -148,7 +152,7 @@ void Agent::drop_task(Id task) {
   if (found == tasks_.end()) return;
   const Result why = found->interrupted;
   lock.unlock();
-  if (recovery_) recovery_->tape.forget([task](Id each) { return each == task; });
+  forget(task);
   instance_->interrupt(task, why.status);
   finish_task(task, why);
 }

@@ -2,7 +2,24 @@
 
 namespace plugbay::kernel {
 
-Alarms::Alarms() : thread_([this] { run(); }) {}
+Alarms::Alarms(bool is_virtual) : is_virtual_(is_virtual) {
+  if (!is_virtual_) thread_ = std::thread([this] { run(); });
+}
+
+std::int64_t Alarms::wall_time() const {
+  return is_virtual_ ? wall_offset_ + to_deadline(virtual_now_) : kernel::wall_time();
+}
+
+bool Alarms::fire_next(Time limit) {
+  std::unique_lock lock(mutex_);
+  const bool is_due = !actions_.empty() && actions_.begin()->first.time <= limit;
+  virtual_now_ = std::max(now(), is_due ? actions_.begin()->first.time : limit);
+  if (!is_due) return false;
+  const auto due = actions_.extract(actions_.begin());
+  lock.unlock();
+  due.mapped()();
+  return true;
+}
 
 Alarm Alarms::at(Time time, std::function<void()> action) {
   const std::lock_guard lock(mutex_);

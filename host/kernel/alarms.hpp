@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <compare>
 #include <condition_variable>
 #include <cstdint>
@@ -22,8 +23,15 @@ struct Alarm {
 // Runs short host actions at set times, on a thread that no plugin can hold up.
 class Alarms {
  public:
-  Alarms();
+  // Virtual time stands still, and moves only in fire_next.
+  explicit Alarms(bool is_virtual = false);
   ~Alarms() { stop(); }
+
+  Time now() const { return is_virtual_ ? virtual_now_.load() : Clock::now(); }
+  Time after(Duration delay) const { return now() + std::min(delay, century); }
+  std::int64_t wall_time() const;
+  // In virtual time: runs the next action that is due by `limit`, or else moves the clock there.
+  bool fire_next(Time limit);
 
   Alarm at(Time time, std::function<void()> action);
   // The action may already be running, so it has to check that it is still wanted.
@@ -33,6 +41,9 @@ class Alarms {
  private:
   void run();
 
+  const bool is_virtual_;
+  std::atomic<Time> virtual_now_ = Clock::now();
+  const std::int64_t wall_offset_ = kernel::wall_time() - to_deadline(virtual_now_);
   std::mutex mutex_;
   std::condition_variable changed_;
   std::map<Alarm, std::function<void()>> actions_;

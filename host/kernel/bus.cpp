@@ -70,22 +70,24 @@ Result Bus::check_content(const plugbay_outgoing& outgoing) {
 }
 
 Result Bus::send(const Requests::Asker& sender, const std::shared_ptr<Outbox>& outbox,
-                 const plugbay_outgoing& outgoing, Id& id) {
+                 const plugbay_outgoing& outgoing, Id& id, Provenance provenance) {
   const bool is_request = (outgoing.flags & PLUGBAY_REQUEST) != 0;
   Routes routes;
   plugbay_origin terms{};
   Result result = check_content(outgoing);
   if (result.ok()) result = find_routes(sender.agent, outgoing, routes);
-  if (result.ok() && is_request) result = prepare_request(sender, outgoing, routes, terms);
+  if (result.ok() && is_request)
+    result = prepare_request(sender, outgoing, routes, terms, provenance.allowance);
   if (result.ok()) result = check_receivers(sender.agent, *outbox, outgoing.flags, routes);
   if (!result.ok()) return result;
   if (!is_request && outgoing.timeout > 0) {
-    terms.deadline = to_deadline(after(Duration(outgoing.timeout)));
+    provenance.allowance = outgoing.timeout;
+    terms.deadline = to_deadline(kernel_.timeline.after(Duration(outgoing.timeout)));
   }
 
   const std::string_view from = sender.agent != nullptr ? sender.agent->name() : external_sender;
   MessagePtr first;
-  for (const Route& route : routes) {
+  for (Route& route : routes) {
     const bool to_one = route.receivers.size() == 1 && !route.address.reaches_all();
     plugbay_message fields = draft(PLUGBAY_MAIL, sender.cause, from,
                                    to_one ? route.receivers[0]->name() : route.address.target);
@@ -95,11 +97,18 @@ Result Bus::send(const Requests::Asker& sender, const std::shared_ptr<Outbox>& o
     fields.origin.depth = terms.depth;
     fields.origin.flags = terms.flags;
     if (first) fields.origin.trace = first->origin.trace;
-    const MessagePtr message = Message::make(fields, first);
-    if (result = record(*message, route.receivers); !result.ok()) return result;
-    if (!first) first = message;
-    if (is_request) kernel_.requests.open(message, sender, *route.receivers[0]);
-    for (Agent* receiver : route.receivers) receiver->accept(message, outbox);
+    route.message = Message::make(fields, first);
+    if (!first) first = route.message;
+  }
+  provenance.address = view(outgoing.to);
+  if (is_request) provenance.cause = sender.cause;
+  if (result = record(routes, provenance); !result.ok()) return result;
+
+  for (const Route& route : routes) {
+    if (is_request)
+      kernel_.requests.open(route.message, sender, *route.receivers[0],
+                            Duration(provenance.allowance));
+    for (Agent* receiver : route.receivers) receiver->accept(route.message, outbox);
     if (sender.agent != nullptr) {
       sender.agent->note_receivers(route.key, {route.receivers.data(), route.receivers.size()});
     }
@@ -169,7 +178,8 @@ Result Bus::check_receivers(const Agent* sender, const Outbox& outbox, std::uint
 }
 
 Result Bus::prepare_request(const Requests::Asker& asker, const plugbay_outgoing& outgoing,
-                            const Routes& routes, plugbay_origin& origin) const {
+                            const Routes& routes, plugbay_origin& origin,
+                            std::int64_t& allowance) const {
   if (routes.size() != 1 || routes[0].address.reaches_all() || routes[0].receivers.empty()) {
     return {Status::invalid, fmt::format("a request needs exactly one receiver, and {} is not one",
                                          text::quoted(view(outgoing.to)))};
@@ -188,21 +198,34 @@ Result Bus::prepare_request(const Requests::Asker& asker, const plugbay_outgoing
   Duration timeout(outgoing.timeout);
   if (timeout == Duration::zero()) timeout = target.spec()->timeout;
   if (timeout == Duration::zero()) timeout = limits::request_timeout;
-  origin.deadline = to_deadline(std::min(after(timeout), from_deadline(asker.cause.deadline)));
+  const Time now = kernel_.timeline.now();
+  const Time deadline =
+      std::min(now + std::min(timeout, century), from_deadline(asker.cause.deadline));
+  origin.deadline = to_deadline(deadline);
+  allowance = std::max(deadline - now, Duration(1)).count();
   const bool awaited = (outgoing.flags & PLUGBAY_AWAITED) != 0;
   return awaited ? kernel_.requests.check_cycle(asker, target) : Result();
 }
 
-Result Bus::record(const Message& message, const Receivers& receivers) const {
+Result Bus::record(const Routes& routes, const Provenance& provenance) const {
   boost::container::small_vector<std::string_view, 2> names;
-  for (const Agent* receiver : receivers) names.emplace_back(receiver->name());
-  return kernel_.recorder.accepted(message, {names.data(), names.size()});
+  for (const Route& route : routes) {
+    for (const Agent* receiver : route.receivers) names.emplace_back(receiver->name());
+  }
+  boost::container::small_vector<Posting, 1> postings;
+  const std::string_view* next = names.data();
+  for (const Route& route : routes) {
+    postings.push_back({route.message.get(), {next, route.receivers.size()}});
+    next += route.receivers.size();
+  }
+  return kernel_.recorder.accepted({postings.data(), postings.size()}, provenance);
 }
 
-Result Bus::reply(Agent& from, const plugbay_origin& to, const plugbay_outgoing& outgoing) {
+Result Bus::reply(Agent& from, const plugbay_origin& to, const plugbay_outgoing& outgoing,
+                  Occasion occasion) {
   if (Result result = check_content(outgoing); !result.ok()) return result;
   if (outgoing.status == PLUGBAY_OK) {
-    Result result = kernel_.requests.answer(from, to, outgoing);
+    Result result = kernel_.requests.answer(from, to, outgoing, occasion);
     kernel_.jams.watch(from);
     return result;
   }
@@ -212,7 +235,7 @@ Result Bus::reply(Agent& from, const plugbay_origin& to, const plugbay_outgoing&
   error.content = PLUGBAY_TEXT;
   error.payload = to_abi(reason);
   error.status = std::max<plugbay_status>(outgoing.status, PLUGBAY_FAILED);
-  return kernel_.requests.answer(from, to, error);
+  return kernel_.requests.answer(from, to, error, occasion);
 }
 
 MessagePtr Bus::tick(Agent& agent, std::string_view timer) {
@@ -220,7 +243,8 @@ MessagePtr Bus::tick(Agent& agent, std::string_view timer) {
   fields.content = PLUGBAY_EVENT;
   fields.name = to_abi(timer);
   MessagePtr message = Message::make(fields);
-  if (!record(*message, {&agent}).ok()) return nullptr;
+  const std::string_view receiver = agent.name();
+  if (!kernel_.recorder.accepted(*message, {&receiver, 1}).ok()) return nullptr;
   agent.accept_tick(message);
   return message;
 }

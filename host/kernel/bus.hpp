@@ -17,8 +17,9 @@ class Bus {
 
   // `id` gets the id of the first message made.
   Result send(const Requests::Asker& sender, const std::shared_ptr<Outbox>& outbox,
-              const plugbay_outgoing& outgoing, Id& id);
-  Result reply(Agent& from, const plugbay_origin& to, const plugbay_outgoing& outgoing);
+              const plugbay_outgoing& outgoing, Id& id, Provenance provenance = {});
+  Result reply(Agent& from, const plugbay_origin& to, const plugbay_outgoing& outgoing,
+               Occasion occasion);
   // Null if the journal refused it.
   MessagePtr tick(Agent& agent, std::string_view timer);
 
@@ -30,6 +31,7 @@ class Bus {
     Address address;
     Receivers receivers = {};
     const void* key = nullptr;
+    MessagePtr message = {};
   };
   struct Routes : boost::container::small_vector<Route, 1> {
     SpecPtr wiring;  // holds the text of their addresses
@@ -40,8 +42,9 @@ class Bus {
   Result check_receivers(const Agent* sender, const Outbox& outbox, std::uint32_t flags,
                          const Routes& routes) const;
   Result prepare_request(const Requests::Asker& asker, const plugbay_outgoing& outgoing,
-                         const Routes& routes, plugbay_origin& origin) const;
-  Result record(const Message& message, const Receivers& receivers) const;
+                         const Routes& routes, plugbay_origin& origin,
+                         std::int64_t& allowance) const;
+  Result record(const Routes& routes, const Provenance& provenance) const;
 
   Kernel& kernel_;
 };

@@ -14,8 +14,9 @@ using Time = Clock::time_point;
 
 constexpr Time never = Time::max();
 
+constexpr Duration century = std::chrono::hours(24 * 365 * 100);
+
 inline Time after(Duration delay) {
-  constexpr Duration century = std::chrono::hours(24 * 365 * 100);
   return Clock::now() + std::min(delay, century);
 }
 

@@ -53,25 +53,56 @@ struct Yield {
   std::string text = {};
 };
 
-// For a call whose effect must not happen twice: while a take is fed again, it is answered from
-// the tape.
+// Once its task has finished, a coroutine is only getting ready for the next.
+bool is_in_take(const Instance::Scope& scope) {
+  return scope.message != nullptr &&
+         (Id(scope.cause.id) || (scope.message->kind == PLUGBAY_REPLY && !scope.has_finished));
+}
+
+Occasion occasion_of(const Instance::Scope& scope) {
+  if (scope.instance == nullptr) return Occasion::other;
+  if (scope.instance->phase() == Instance::Phase::initializing) return Occasion::opening;
+  return is_in_take(scope) ? Occasion::take
+                           : scope.instance->agent().occasion_outside_tasks(scope.call);
+}
+
+// What replay needs of the calls outside a take.
+bool is_reading(HostCall call) {
+  return call == HostCall::now || call == HostCall::random || call == HostCall::find ||
+         call == HostCall::describe;
+}
+
+// Tells one call from another, the same in every host.
+std::uint64_t mark_of(plugbay_bytes first, plugbay_bytes second) {
+  return (text::stable_hash(view(first)) * 31 + text::stable_hash(view(second))) | 1U;
+}
+
+// For a call whose effect must not happen twice: its answer is journaled, and while a take is fed
+// again, it comes from the tape.
 template <class Body>
 plugbay_status taped(plugbay_instance self, HostCall call, From allowed, Yield& yield,
                      const Body& body) noexcept {
   return with_instance(self, allowed, [&](Instance& instance) -> Result {
+    Agent& agent = instance.agent();
     const Instance::Scope& scope = scope_of(self);
-    // Once its task has finished, a coroutine is only getting ready for the next.
-    Take* const take = scope.take != nullptr && Id(scope.cause.id) == Id(scope.take->cause.id)
-                           ? scope.take
-                           : nullptr;
-    if (take == nullptr) return body(instance.agent());
-    if (std::optional<HostAnswer> answer = take->recall(call)) {
+    const bool in_take = is_in_take(scope);
+    Take* const take = in_take ? scope.take : nullptr;
+    if (std::optional<HostAnswer> answer = take != nullptr ? take->recall(call) : std::nullopt) {
       if (answer->status != Status::ok) return {answer->status, std::move(answer->text)};
       yield = {answer->value, std::move(answer->text)};
       return {};
     }
-    Result result = body(instance.agent());
-    take->note({call, result.status, yield.value, result.ok() ? yield.text : result.reason});
+    Result result = body(agent);
+    // A message that was accepted is its own record.
+    const bool is_posted = result.ok() && (call == HostCall::send || call == HostCall::reply);
+    const bool is_journaled =
+        in_take ? !is_posted : is_reading(call) && occasion_of(scope) == Occasion::opening;
+    if (take == nullptr && !is_journaled) return result;
+    HostAnswer answer{call, result.status, yield.value, result.ok() ? yield.text : result.reason};
+    if (is_journaled)
+      agent.kernel().recorder.answered(agent.name(), answer,
+                                       in_take ? Occasion::take : Occasion::opening);
+    if (take != nullptr) take->note(std::move(answer));
     return result;
   });
 }
@@ -96,7 +127,7 @@ plugbay_status taped_text(plugbay_instance self, HostCall call, From allowed, pl
 
 std::uint64_t taped_number(plugbay_instance self, HostCall call, std::uint64_t fresh) {
   Yield yield{{0, fresh}};
-  if (scope_of(self).take != nullptr)
+  if (scope_of(self).instance != nullptr)
     taped(self, call, From::init, yield, [](Agent&) { return Result(); });
   return yield.value.low;
 }
@@ -116,8 +147,16 @@ plugbay_status send(plugbay_instance self, const plugbay_outgoing* message, plug
   const plugbay_status status = taped(self, HostCall::send, From::start, yield, [&](Agent& agent) {
     const plugbay_outgoing outgoing = widened(message);
     const plugbay_origin cause = outgoing.cause != nullptr ? *outgoing.cause : scope_of(self).cause;
+    Provenance provenance{occasion_of(scope_of(self))};
+    // A request is made again, since the answer to the first may have gone with the old instance.
+    if (Echoes::covers(provenance.occasion) && (outgoing.flags & PLUGBAY_REQUEST) == 0) {
+      provenance.mark = mark_of(outgoing.to, outgoing.payload);
+      yield.value = new_id();
+      if (agent.is_echo(provenance.occasion, provenance.mark)) return Result();
+    }
     Id sent;
-    Result result = agent.kernel().bus.send({&agent, cause}, agent.outbox(), outgoing, sent);
+    Result result =
+        agent.kernel().bus.send({&agent, cause}, agent.outbox(), outgoing, sent, provenance);
     yield.value = sent;
     return result;
   });
@@ -129,7 +168,8 @@ plugbay_status reply(plugbay_instance self, const plugbay_origin* to,
                      const plugbay_outgoing* answer) {
   return taped(self, HostCall::reply, From::start, [&](Agent& agent) {
     if (to == nullptr) return Result{Status::invalid, "a reply needs the origin of a message"};
-    return agent.kernel().bus.reply(agent, *to, widened(answer));
+    return agent.kernel().bus.reply(agent, *to, widened(answer),
+                                    is_in_take(scope_of(self)) ? Occasion::take : Occasion::other);
   });
 }
 
@@ -138,7 +178,10 @@ plugbay_status finish(plugbay_instance self, plugbay_id task, plugbay_status out
   const plugbay_status status = taped(self, HostCall::finish, From::start, [&](Agent& agent) {
     return found_if(agent.finish_task(task, outcome_of(agent, outcome, reason)), "task");
   });
-  if (Id(task) && Id(scope_of(self).cause.id) == Id(task)) Instance::current().cause = {};
+  if (Id(task) && Id(scope_of(self).cause.id) == Id(task)) {
+    Instance::current().cause = {};
+    Instance::current().has_finished = true;
+  }
   return status;
 }
 
@@ -153,6 +196,7 @@ plugbay_status receive(plugbay_instance self) {
 
 plugbay_status read_part(plugbay_instance self, plugbay_id request) {
   return taped(self, HostCall::read_part, From::start, [&](Agent& agent) {
+    agent.kernel().recorder.note({Note::Kind::wants_part, agent.name(), {}, request});
     return found_if(agent.kernel().requests.read_part(&agent, request), "request");
   });
 }
@@ -162,6 +206,14 @@ plugbay_status wait(plugbay_instance self, std::int32_t what, std::int64_t delay
   const plugbay_status status = taped(self, HostCall::wait, From::start, yield, [&](Agent& agent) {
     const Id wait = yield.value = new_id();
     const plugbay_origin& cause = scope_of(self).cause;
+    if (Id(cause.id)) {
+      const std::int64_t due = what == PLUGBAY_WAIT_TIME ? agent.kernel().timeline.wall_time() +
+                                                               std::min(delay, century.count())
+                                                         : 0;
+      agent.kernel().recorder.note({Note::Kind::waits, agent.name(), {}, wait, due});
+    } else if (what == PLUGBAY_WAIT_TIME && scope_of(self).instance != nullptr) {
+      agent.note_loose_sleep();
+    }
     if (what == PLUGBAY_WAIT_TURN) {
       agent.signal(make_wake(wait), cause);
     } else if (what == PLUGBAY_WAIT_ROOM) {
@@ -181,6 +233,8 @@ plugbay_status cancel(plugbay_instance self, plugbay_id id) {
   return taped(self, HostCall::cancel, From::start, [&](Agent& agent) {
     const Result why{Status::cancelled, fmt::format("\"{}\" cancelled the request", agent.name())};
     Kernel& kernel = agent.kernel();
+    if (agent.is_suspended()) return Result();
+    kernel.recorder.note({Note::Kind::waits_no_more, agent.name(), {}, id});
     return found_if(
         kernel.requests.cancel(&agent, id, why) || kernel.timers.cancel_sleep(agent, id),
         "request or delay");
@@ -199,14 +253,17 @@ plugbay_status set_timer(plugbay_instance self, plugbay_bytes name, std::int64_t
     const Instance::Scope& scope = scope_of(self);
     const bool starts_again =
         scope.instance != nullptr && scope.instance->succeeds_another() && scope.message == nullptr;
-    agent.kernel().timers.set(agent, view(name), Duration(delay), Duration(period), starts_again);
+    const Provenance provenance{occasion_of(scope), mark_of(name, to_abi(std::to_string(period)))};
+    if (agent.is_echo(provenance.occasion, provenance.mark)) return Result();
+    agent.kernel().timers.set(agent, view(name), Duration(delay), Duration(period), starts_again,
+                              provenance);
     return Result();
   });
 }
 
 plugbay_status cancel_timer(plugbay_instance self, plugbay_bytes name) {
   return taped(self, HostCall::cancel_timer, From::start, [&](Agent& agent) {
-    agent.kernel().timers.cancel(agent, view(name));
+    if (!agent.is_suspended()) agent.kernel().timers.cancel(agent, view(name));
     return Result();
   });
 }
@@ -216,6 +273,7 @@ plugbay_status subscribe(plugbay_instance self, plugbay_bytes topic) {
     if (const std::string problem = topic_problem(view(topic)); !problem.empty()) {
       return Result{Status::invalid, text::quoted(view(topic)) + " is not a topic: " + problem};
     }
+    agent.kernel().recorder.note({Note::Kind::subscribed, agent.name(), view(topic), {}, 1});
     agent.kernel().registry.subscribe(agent, view(topic));
     return Result();
   });
@@ -223,6 +281,7 @@ plugbay_status subscribe(plugbay_instance self, plugbay_bytes topic) {
 
 plugbay_status unsubscribe(plugbay_instance self, plugbay_bytes topic) {
   return taped(self, HostCall::unsubscribe, From::init, [&](Agent& agent) {
+    agent.kernel().recorder.note({Note::Kind::subscribed, agent.name(), view(topic), {}, 0});
     agent.kernel().registry.unsubscribe(agent, view(topic));
     return Result();
   });
@@ -287,6 +346,14 @@ plugbay_status interrupted(plugbay_instance self, plugbay_id task) {
   return status == PLUGBAY_CLOSED ? PLUGBAY_STOPPED : status;
 }
 
+std::int64_t now(plugbay_instance self) {
+  const Handles::Use use(self);
+  const std::int64_t time =
+      use.get() != nullptr ? use.get()->agent().kernel().timeline.wall_time() : wall_time();
+  return static_cast<std::int64_t>(
+      taped_number(self, HostCall::now, static_cast<std::uint64_t>(time)));
+}
+
 void log_line(plugbay_instance self, std::int32_t level, plugbay_bytes text) {
   const Take* const take = scope_of(self).take;
   if (take != nullptr && take->complete) return;
@@ -332,11 +399,7 @@ const plugbay_host& host_api() {
       .dismiss = dismiss,
       .interrupted = interrupted,
       .log = log_line,
-      .now =
-          [](plugbay_instance self) {
-            return static_cast<std::int64_t>(
-                taped_number(self, HostCall::now, static_cast<std::uint64_t>(wall_time())));
-          },
+      .now = now,
       .random =
           [](plugbay_instance self) { return taped_number(self, HostCall::random, random_bits()); },
       .retain =

@@ -95,6 +95,7 @@ Result Instance::restore(const std::optional<SavedState>& state) {
 
 Result Instance::start() {
   phase_ = Phase::started;
+  agent_.note_start(*this);
   Result result = call_hook("start", plugin_->start);
   if (!result.ok()) phase_ = Phase::stopped;
   return result;
@@ -110,6 +111,7 @@ Result Instance::resume() {
 
 Result Instance::stop(std::int32_t reason, bool& pending) {
   if (phase_ != Phase::started || plugin_->stop == nullptr) return {};
+  closing_ = reason == PLUGBAY_STOP_FINAL;
   return call({this, "stop"}, nullptr, [&](plugbay_output* out) {
     const plugbay_status status = plugin_->stop(object_, reason, out);
     pending = status == PLUGBAY_PENDING;

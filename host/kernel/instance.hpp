@@ -35,6 +35,8 @@ class Instance {
   Phase phase() const { return phase_; }
   // It is being replaced or has failed, so it no longer speaks for its agent.
   bool is_leaving() const { return leaving_; }
+  bool is_closing() const { return closing_; }
+  std::uint32_t generation() const { return generation_; }
   bool succeeds_another() const { return generation_ > 0; }
   // Zero inside the host.
   int process_id() const;
@@ -49,7 +51,7 @@ class Instance {
   // Both set `pending` if the work goes on after the call. Stop does nothing unless it has started.
   Result stop(std::int32_t reason, bool& pending);
   Result deliver(const Message& message, const plugbay_origin& cause, Take* take, bool& pending);
-  // For a reload or a failure, where nothing is waited for.
+  // For a stop that is not final, where nothing is waited for.
   Result stop(std::int32_t reason);
   void interrupt(Id task, Status reason);
   Result health();
@@ -62,6 +64,7 @@ class Instance {
     plugbay_origin cause = {};
     const Message* message = nullptr;
     Take* take = nullptr;
+    bool has_finished = false;  // the task in `cause`, which is then cleared
   };
   static Scope& current();
 
@@ -78,6 +81,7 @@ class Instance {
   void* object_ = nullptr;
   std::uint32_t generation_ = 0;
   bool initialized_ = false;
+  bool closing_ = false;
   std::atomic<bool> leaving_ = false;
   std::atomic<Phase> phase_ = Phase::initializing;
 };

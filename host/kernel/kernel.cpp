@@ -14,16 +14,23 @@ std::function<void()> tell_idle_watchers(Kernel* kernel) {
 
 }  // namespace
 
-Kernel::Kernel(Recorder& journal, Reporter& log, std::size_t threads)
+Kernel::Kernel(Recorder& journal, Reporter& log, std::size_t threads, bool virtual_time)
     : recorder(journal),
       reporter(log),
+      timeline(virtual_time),
       lanes({threads, threads + spare_lanes, true}, alarms, tell_idle_watchers(this)),
       blocking({blocking_lanes, blocking_lanes, false}, alarms, tell_idle_watchers(this)) {}
 
 Kernel::~Kernel() {
   alarms.stop();
+  timeline.stop();
   lanes.stop();
   blocking.stop();
+}
+
+bool Kernel::is_quiet() const {
+  const auto before = lanes.quiet_epoch();
+  return before && blocking.quiet_epoch() && lanes.quiet_epoch() == before;
 }
 
 // Work moves between the places looked at only by way of a lane, which changes its pool's epoch.

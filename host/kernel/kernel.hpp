@@ -20,15 +20,21 @@ struct Activity {
 
 // The parts of one running system. Every agent must have ended before it is destroyed.
 struct Kernel {
-  Kernel(Recorder& journal, Reporter& log, std::size_t threads);
+  Kernel(Recorder& journal, Reporter& log, std::size_t threads, bool virtual_time);
   ~Kernel();
 
   // Idle means that no message, request, delay or one-shot timer is pending.
   Activity activity() const;
+  // No agent is running, though some may be waiting for a time.
+  bool is_quiet() const;
 
   Recorder& recorder;
   Reporter& reporter;
   std::atomic<bool> stopping = false;
+  // While stopping or resuming: mail that is left is set aside for the next host, and makes no dead
+  // letters.
+  std::atomic<bool> suspends = false;
+  std::atomic<std::uint64_t> set_aside = 0;
   std::atomic<std::size_t> failures = 0;
   std::atomic<std::size_t> endings = 0;
   std::atomic<std::uint64_t> dead_letters = 0;
@@ -37,7 +43,8 @@ struct Kernel {
   // While anyone waits for idleness, `changes` also tells when the lanes fall quiet.
   std::atomic<int> idle_watchers = 0;
   Changes changes;
-  Alarms alarms;
+  Alarms alarms;    // for the host's own needs
+  Alarms timeline;  // for all that agents can see: timers, delays and deadlines
   Scheduler lanes;
   Scheduler blocking;
   Registry registry;

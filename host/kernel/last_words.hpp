@@ -9,4 +9,7 @@ namespace plugbay::kernel {
 // nothing and takes no lock, so a signal handler can use it.
 std::string_view describe_current_call(std::span<char> buffer);
 
+// "ID AGENT" and a newline, for the task that this thread is working on; under the same terms.
+std::string_view blame_current_task(std::span<char> buffer);
+
 }  // namespace plugbay::kernel

@@ -62,6 +62,15 @@ void fill(plugbay_message& fields, const plugbay_outgoing& outgoing) {
   fields.priority = outgoing.priority;
 }
 
+MessagePtr amended(const MessagePtr& message, std::uint32_t flags, std::int64_t deadline) {
+  plugbay_message fields = static_cast<const plugbay_message&>(*message);
+  fields.origin.flags |= flags;
+  fields.origin.deadline = deadline;
+  MessagePtr copy = Message::make(fields, message);
+  copy->abandoned = message->abandoned.load();
+  return copy;
+}
+
 MessagePtr make_wake(Id wait) {
   plugbay_message fields{};
   fields.size = sizeof fields;

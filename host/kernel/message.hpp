@@ -34,8 +34,6 @@ class Message : public plugbay_message {
   mutable std::atomic<Status> abandoned = Status::ok;
   // Set once the task of a request or a tick has ended. Its timer may then send the next tick.
   mutable std::atomic<bool> finished = false;
-  // Belongs to the recorder: where it keeps this message.
-  mutable std::uint64_t record_place = 0;
 
   friend void intrusive_ptr_add_ref(const Message* message) {
     message->references_.fetch_add(1, std::memory_order_relaxed);
@@ -58,6 +56,9 @@ plugbay_message draft(std::int32_t kind, const plugbay_origin& cause, std::strin
 
 // Takes over the payload, name, metadata, content and priority.
 void fill(plugbay_message& fields, const plugbay_outgoing& outgoing);
+
+// The same message, with more flags and another deadline.
+MessagePtr amended(const MessagePtr& message, std::uint32_t flags, std::int64_t deadline);
 
 // What tells an agent that its wait has ended.
 MessagePtr make_wake(Id wait);

@@ -12,6 +12,8 @@ struct Counters {
   std::uint64_t accepted = 0;
   std::uint64_t handled = 0;
   std::uint64_t dead_letters = 0;
+  // Tasks that its own code failed, and crashes.
+  std::uint64_t faults = 0;
   std::uint64_t refused = 0;
   std::uint64_t late_replies = 0;
   std::uint64_t restarts = 0;
@@ -25,6 +27,7 @@ struct Counters {
 struct Report : Counters {
   State state = State::uninitialized;
   std::string failure;  // why it is in the error state, or ended in it
+  std::string last_fault;
   std::string illness;  // why it is not healthy
   std::uint64_t queued = 0;
   std::uint64_t active = 0;         // of the queued, those in flight

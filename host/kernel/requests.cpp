@@ -45,7 +45,7 @@ Result Requests::check_cycle(const Asker& asker, const Agent& target) const {
                       path, target.name())};
 }
 
-void Requests::open(MessagePtr request, Asker asker, Agent& target) {
+void Requests::open(MessagePtr request, Asker asker, Agent& target, Duration allowed) {
   const Id id = request->id();
   const Time deadline = from_deadline(request->origin.deadline);
   const std::lock_guard lock(mutex_);
@@ -54,8 +54,7 @@ void Requests::open(MessagePtr request, Asker asker, Agent& target) {
     made_.emplace(asker.agent, asker.cause.id, id);
     if (Id(asker.cause.id)) asker.agent->count_open_request(1);
   }
-  const Duration allowed = deadline - Clock::now();
-  const Alarm alarm = kernel_.alarms.at(deadline, [this, id, allowed, &target, by = asker.agent] {
+  const Alarm alarm = kernel_.timeline.at(deadline, [this, id, allowed, &target, by = asker.agent] {
     cancel(by, id,
            {Status::timed_out, fmt::format("the request to \"{}\" timed out after {}",
                                            target.name(), text::duration_text(allowed))});
@@ -63,20 +62,41 @@ void Requests::open(MessagePtr request, Asker asker, Agent& target) {
   open_.emplace(id, Request{std::move(request), std::move(asker), &target, alarm});
 }
 
-Result Requests::answer(Agent& from, const plugbay_origin& to, const plugbay_outgoing& reply) {
-  if ((to.flags & PLUGBAY_REQUEST) == 0) return record_unwanted(from, to, reply);
+void Requests::resume(const MessagePtr& request, Asker asker, Agent& target, RequestPast past) {
+  const bool is_abandoned = asker.agent == nullptr;
+  open(request, std::move(asker), target, Duration(past.allowance));
+  const std::lock_guard lock(mutex_);
+  const auto entry = open_.find(request->id());
+  if (entry == open_.end()) return;
+  Request& resumed = entry->second;
+  resumed.gathered = std::move(past.gathered);
+  resumed.gathers = is_abandoned;
+  resumed.answered = past.answered;
+  if (past.answered) target.count_open_request(-1);
+  resumed.wants_part = past.wants_part || !resumed.streams();
+  for (MessagePtr& reply : past.replies) {
+    resumed.part_bytes += reply->weight();
+    resumed.parts.push({std::move(reply), {}});
+  }
+  pump(entry);
+}
+
+Result Requests::answer(Agent& from, const plugbay_origin& to, const plugbay_outgoing& reply,
+                        Occasion occasion) {
+  const Provenance provenance{occasion, reply.payload.size};
+  if ((to.flags & PLUGBAY_REQUEST) == 0) return record_undelivered(from, to, reply, provenance);
   std::unique_lock lock(mutex_);
   const auto entry = open_.find(to.id);
   if (entry == open_.end() || entry->second.answered) {
     lock.unlock();
     from.count_late_reply();
-    if ((reply.flags & PLUGBAY_PART) == 0) return record_unwanted(from, to, reply);
+    if ((reply.flags & PLUGBAY_PART) == 0) return record_undelivered(from, to, reply, provenance);
     return {Status::cancelled, "the request has ended, so nobody reads this stream"};
   }
   Request& request = entry->second;
   const bool is_part = (reply.flags & PLUGBAY_PART) != 0;
   if (request.streams() || reply.status != PLUGBAY_OK || (!is_part && request.gathered.empty())) {
-    return send_reply(entry, from, reply);
+    return send_reply(entry, from, reply, provenance);
   }
   if (request.gathered.size() + reply.payload.size > limits::payload_bytes) {
     return {Status::too_large,
@@ -84,20 +104,21 @@ Result Requests::answer(Agent& from, const plugbay_origin& to, const plugbay_out
                         text::size_text(limits::payload_bytes))};
   }
   request.gathered += view(reply.payload);
-  if (is_part) return {};
+  if (is_part) return record_undelivered(from, to, reply, provenance);
   plugbay_outgoing whole = reply;
   whole.payload = to_abi(request.gathered);
   if (whole.content == PLUGBAY_JSON) whole.content = PLUGBAY_TEXT;  // joined documents are not one
-  return send_reply(entry, from, whole);
+  return send_reply(entry, from, whole, provenance);
 }
 
-Result Requests::record_unwanted(Agent& from, const plugbay_origin& to,
-                                 const plugbay_outgoing& reply) {
+Result Requests::record_undelivered(Agent& from, const plugbay_origin& to,
+                                    const plugbay_outgoing& reply, const Provenance& provenance) {
   const std::string_view asker = reply.to.size > 0 ? view(reply.to) : external_sender;
-  return kernel_.recorder.accepted(*make_reply(to, from.name(), asker, reply), {});
+  return kernel_.recorder.accepted(*make_reply(to, from.name(), asker, reply), {}, provenance);
 }
 
-Result Requests::send_reply(Table::iterator entry, Agent& from, const plugbay_outgoing& reply) {
+Result Requests::send_reply(Table::iterator entry, Agent& from, const plugbay_outgoing& reply,
+                            const Provenance& provenance) {
   Request& request = entry->second;
   const bool is_part = (reply.flags & PLUGBAY_PART) != 0;
   const bool overflows = is_part && (request.parts.size() >= limits::stream_window ||
@@ -106,7 +127,7 @@ Result Requests::send_reply(Table::iterator entry, Agent& from, const plugbay_ou
 
   const std::string_view asker = view(request.message->from);
   MessagePtr message = make_reply(request.message->origin, from.name(), asker, reply);
-  Result recorded = kernel_.recorder.accepted(*message, {&asker, 1});
+  Result recorded = kernel_.recorder.accepted(*message, {&asker, 1}, provenance);
   // An error ends the request even if the journal cannot take it.
   if (!recorded.ok() && reply.status == PLUGBAY_OK) return recorded;
   if (!is_part) {
@@ -131,7 +152,7 @@ void Requests::send_error(Table::iterator entry, const Result& why) {
   plugbay_outgoing error = to_abi({}, why.reason, {});
   error.priority = request->priority;
   error.status = to_abi(why.status);
-  send_reply(entry, *entry->second.target, error);
+  send_reply(entry, *entry->second.target, error, {});
 }
 
 void Requests::pump(Table::iterator entry) {
@@ -156,7 +177,7 @@ void Requests::hand_over(Table::iterator entry, MessagePtr reply) {
     made_.erase({asker.agent, asker.cause.id, entry->first});
     if (Id(asker.cause.id)) asker.agent->count_open_request(-1);
   }
-  kernel_.alarms.cancel(entry->second.deadline);
+  kernel_.timeline.cancel(entry->second.deadline);
   open_.erase(entry);
 }
 
@@ -221,6 +242,17 @@ void Requests::end_all(const Agent& agent, const Result& why) {
   lock.unlock();
   for (const Id request : unanswered) fail(request, why);
   for (const Id request : asked) cancel(&agent, request, {Status::cancelled, why.reason});
+}
+
+void Requests::end_outside_calls(const Agent& target, const Result& why) {
+  std::vector<Id> calls;
+  std::unique_lock lock(mutex_);
+  if (target.report().open_requests == 0) return;
+  for (const auto& [id, request] : open_) {
+    if (request.target == &target && request.asker.agent == nullptr) calls.push_back(id);
+  }
+  lock.unlock();
+  for (const Id request : calls) fail(request, why);
 }
 
 std::size_t Requests::size() const {

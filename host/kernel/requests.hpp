@@ -28,9 +28,12 @@ class Requests {
 
   // Refuses an awaited request to an agent whose every task is waiting for this very request.
   Result check_cycle(const Asker& asker, const Agent& target) const;
-  void open(MessagePtr request, Asker asker, Agent& target);
+  void open(MessagePtr request, Asker asker, Agent& target, Duration allowed);
+  // From an earlier host, with what had been sent in answer.
+  void resume(const MessagePtr& request, Asker asker, Agent& target, RequestPast past);
 
-  Result answer(Agent& from, const plugbay_origin& to, const plugbay_outgoing& reply);
+  Result answer(Agent& from, const plugbay_origin& to, const plugbay_outgoing& reply,
+                Occasion occasion);
   // `reader` is null for a call from outside.
   bool read_part(const Agent* reader, Id request);
   // The receiver could not answer. Parts already sent are still delivered first.
@@ -40,6 +43,9 @@ class Requests {
   void cancel_made_for(const Agent& asker, Id task, const Result& why);
   // Ends every request to or from an agent that has ended.
   void end_all(const Agent& agent, const Result& why);
+
+  // Ends only those to it that come from outside; the rest stay open for the next host.
+  void end_outside_calls(const Agent& target, const Result& why);
 
   std::size_t size() const;
   // Whose replies the agent's tasks cannot finish without.
@@ -63,13 +69,17 @@ class Requests {
     bool wants_part = false;
     bool answered = false;
 
-    bool streams() const { return (message->origin.flags & PLUGBAY_STREAM) != 0; }
+    bool gathers = false;  // its reader went with an earlier host
+
+    bool streams() const { return !gathers && (message->origin.flags & PLUGBAY_STREAM) != 0; }
   };
   using Table = std::unordered_map<Id, Request, IdHash>;
   using Made = std::tuple<const Agent*, Id, Id>;  // asker, its task, request
 
-  Result record_unwanted(Agent& from, const plugbay_origin& to, const plugbay_outgoing& reply);
-  Result send_reply(Table::iterator entry, Agent& from, const plugbay_outgoing& reply);
+  Result record_undelivered(Agent& from, const plugbay_origin& to, const plugbay_outgoing& reply,
+                            const Provenance& provenance);
+  Result send_reply(Table::iterator entry, Agent& from, const plugbay_outgoing& reply,
+                    const Provenance& provenance);
   void send_error(Table::iterator entry, const Result& why);
   void pump(Table::iterator entry);
   void hand_over(Table::iterator entry, MessagePtr reply);

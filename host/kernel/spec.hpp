@@ -54,6 +54,7 @@ struct Build {
   std::uint32_t flags = 0;
   bool saves = false;
   bool has_effects = false;
+  bool repeatable = false;         // its effects do no harm if they happen twice
   const void* identity = nullptr;  // the same for every agent that shares this opened library
   // Gives the descriptor to call, which keeps its library open. Throws if it cannot.
   std::function<std::shared_ptr<const plugbay_plugin>()> open;
@@ -84,6 +85,7 @@ struct Spec {
   std::size_t max_concurrent_tasks = 1;
   Duration timeout = Duration::zero();
   RestartPolicy restart;
+  bool persists = false;
   // If set, mail that it refuses never reaches the plugin.
   std::function<Result(const plugbay_message&)> screen;
 

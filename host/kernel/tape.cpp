@@ -26,8 +26,9 @@ void Take::note(HostAnswer answer) {
   ++next_answer;
 }
 
-void Tape::restart_from(std::optional<SavedState> snapshot) {
+void Tape::restart_from(std::optional<SavedState> snapshot, std::deque<Take> takes) {
   *this = {};
+  takes_ = std::move(takes);
   snapshot_ = std::move(snapshot);
 }
 
@@ -36,11 +37,11 @@ Take& Tape::record(MessagePtr message, const plugbay_origin& cause) {
   return takes_.emplace_back(Take{std::move(message), cause});
 }
 
-void Tape::count(const Take* take, Duration spent) {
+void Tape::count(const Message& message, const Take* take, Duration spent) {
   ++deliveries_;
   spent_ += spent;
+  bytes_ += sizeof(Take) + sizeof(Message) + message.weight();
   if (take == nullptr) return;
-  bytes_ += sizeof(Take) + sizeof(Message) + take->message->weight();
   for (const HostAnswer& answer : take->answers) bytes_ += sizeof answer + answer.text.size();
 }
 
@@ -48,8 +49,7 @@ void Tape::count(const Take* take, Duration spent) {
 bool Tape::is_worth_a_snapshot() const {
   const bool has_grown = deliveries_ >= deliveries_per_snapshot || bytes_ >= large_tape;
   return spent_ >= longest_refeed ||
-         (has_grown &&
-          (!snapshot_ || std::max(bytes_, deliveries_ * 256) >= snapshot_->bytes.size()));
+         (has_grown && (!snapshot_ || bytes_ >= snapshot_->bytes.size()));
 }
 
 bool Tape::is_too_long() const {

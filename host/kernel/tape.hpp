@@ -1,5 +1,5 @@
-// What it takes to rebuild an instance whose process has died: its last saved state, and all that
-// it was given since.
+// What it takes to rebuild an instance after its process or its host has died: its last saved
+// state, and all that it was given since.
 #pragma once
 
 #include <cstdint>
@@ -66,11 +66,11 @@ struct Take {
 class Tape {
  public:
   const std::optional<SavedState>& snapshot() const { return snapshot_; }
-  void restart_from(std::optional<SavedState> snapshot);
+  void restart_from(std::optional<SavedState> snapshot, std::deque<Take> takes = {});
 
   Take& record(MessagePtr message, const plugbay_origin& cause);
   // Counts a delivery, recorded or not, towards the next snapshot.
-  void count(const Take* take, Duration spent);
+  void count(const Message& message, const Take* take, Duration spent);
   bool is_worth_a_snapshot() const;
   // Then a snapshot cannot wait for the tasks in flight to end.
   bool is_too_long() const;

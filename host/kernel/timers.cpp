@@ -5,7 +5,7 @@
 namespace plugbay::kernel {
 
 void Timers::set(Agent& agent, std::string_view name, Duration delay, Duration period,
-                 bool keep_armed) {
+                 bool keep_armed, const Provenance& provenance) {
   const std::lock_guard lock(mutex_);
   Owned& owned = owners_[&agent];
   sweep(owned);
@@ -13,7 +13,23 @@ void Timers::set(Agent& agent, std::string_view name, Duration delay, Duration p
   if (keep_armed && timer.alarm.serial != 0 && timer.period == period) return;
   disarm(timer);
   timer.period = period;
-  arm(agent, key, timer, after(delay));
+  kernel_.recorder.note({Note::Kind::timer_set,
+                         agent.name(),
+                         name,
+                         {static_cast<std::uint64_t>(provenance.occasion), provenance.mark},
+                         kernel_.timeline.wall_time() + std::min(delay, century).count(),
+                         period.count()});
+  arm(agent, key, timer, kernel_.timeline.after(delay));
+  if (timer.is_pending()) ++pending_;
+}
+
+void Timers::resume(Agent& agent, const std::string& name, std::optional<Duration> delay,
+                    Duration period, MessagePtr tick) {
+  const std::lock_guard lock(mutex_);
+  Timer& timer = owners_[&agent].timers[name];
+  timer.period = period;
+  timer.tick = std::move(tick);
+  if (delay) arm(agent, name, timer, kernel_.timeline.after(*delay));
   if (timer.is_pending()) ++pending_;
 }
 
@@ -28,12 +44,12 @@ void Timers::sweep(Owned& owned) {
 }
 
 void Timers::arm(Agent& agent, const std::string& name, Timer& timer, Time due) {
-  timer.alarm = kernel_.alarms.at(due, [this, &agent, name, due] { fire(agent, name, due); });
+  timer.alarm = kernel_.timeline.at(due, [this, &agent, name, due] { fire(agent, name, due); });
 }
 
 void Timers::disarm(Timer& timer) {
   if (timer.is_pending()) --pending_;
-  kernel_.alarms.cancel(std::exchange(timer.alarm, {}));
+  kernel_.timeline.cancel(std::exchange(timer.alarm, {}));
   if (timer.tick) std::exchange(timer.tick, nullptr)->abandoned = Status::cancelled;
 }
 
@@ -47,7 +63,7 @@ void Timers::fire(Agent& agent, const std::string& name, Time due) {
   if (!timer.tick || timer.tick->finished) timer.tick = kernel_.bus.tick(agent, name);
   if (timer.period > Duration::zero()) {
     // Keeps to the original beat, and skips the ticks that it has fallen behind on.
-    const auto missed = (Clock::now() - due) / timer.period;
+    const auto missed = (kernel_.timeline.now() - due) / timer.period;
     arm(agent, name, timer, due + (missed + 1) * timer.period);
   } else {
     timer.alarm = {};
@@ -60,6 +76,7 @@ void Timers::cancel(Agent& agent, std::string_view name) {
   auto& timers = owners_[&agent].timers;
   const auto found = timers.find(name);
   if (found == timers.end()) return;
+  kernel_.recorder.note({Note::Kind::timer_cancelled, agent.name(), name});
   disarm(found->second);
   timers.erase(found);
 }
@@ -69,7 +86,7 @@ void Timers::sleep(Agent& agent, Id wait, Duration delay, const plugbay_origin& 
   ++pending_;
   Sleep& sleep = owners_[&agent].sleeps[wait];
   sleep.task = cause.id;
-  sleep.alarm = kernel_.alarms.at(after(delay), [this, &agent, wait, cause] {
+  sleep.alarm = kernel_.timeline.at(kernel_.timeline.after(delay), [this, &agent, wait, cause] {
     const std::lock_guard held(mutex_);
     const auto owned = owners_.find(&agent);
     if (owned == owners_.end() || owned->second.sleeps.erase(wait) == 0) return;
@@ -82,7 +99,7 @@ bool Timers::cancel_sleep(Agent& agent, Id wait) {
   const std::lock_guard lock(mutex_);
   const auto sleep = owners_[&agent].sleeps.extract(wait);
   if (!sleep) return false;
-  kernel_.alarms.cancel(sleep.mapped().alarm);
+  kernel_.timeline.cancel(sleep.mapped().alarm);
   --pending_;
   return true;
 }
@@ -91,7 +108,7 @@ void Timers::cancel_sleeps(Agent& agent, const std::function<bool(Id)>& unwanted
   const std::lock_guard lock(mutex_);
   pending_ -= std::erase_if(owners_[&agent].sleeps, [&](const auto& entry) {
     const bool goes = unwanted(entry.second.task);
-    if (goes) kernel_.alarms.cancel(entry.second.alarm);
+    if (goes) kernel_.timeline.cancel(entry.second.alarm);
     return goes;
   });
 }
@@ -101,7 +118,7 @@ void Timers::cancel_all(Agent& agent) {
   const auto owned = owners_.extract(&agent);
   if (!owned) return;
   for (auto& [name, timer] : owned.mapped().timers) disarm(timer);
-  for (const auto& [wait, sleep] : owned.mapped().sleeps) kernel_.alarms.cancel(sleep.alarm);
+  for (const auto& [wait, sleep] : owned.mapped().sleeps) kernel_.timeline.cancel(sleep.alarm);
   pending_ -= owned.mapped().sleeps.size();
 }
 

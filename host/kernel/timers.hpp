@@ -17,8 +17,12 @@ class Timers {
   explicit Timers(Kernel& kernel) : kernel_(kernel) {}
 
   // With `keep_armed`, a timer that is already set with this period keeps its time.
-  void set(Agent& agent, std::string_view name, Duration delay, Duration period, bool keep_armed);
+  void set(Agent& agent, std::string_view name, Duration delay, Duration period, bool keep_armed,
+           const Provenance& provenance = {});
   void cancel(Agent& agent, std::string_view name);
+  // From an earlier host. It has no delay if it had fired for the last time, and left this tick.
+  void resume(Agent& agent, const std::string& name, std::optional<Duration> delay, Duration period,
+              MessagePtr tick);
   void sleep(Agent& agent, Id wait, Duration delay, const plugbay_origin& cause);
   bool cancel_sleep(Agent& agent, Id wait);
   void cancel_sleeps(Agent& agent, const std::function<bool(Id task)>& unwanted);

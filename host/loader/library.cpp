@@ -66,7 +66,7 @@ boost::dll::shared_library open(const fs::path& file) {
 LibraryCopy::LibraryCopy(const fs::path& file, const fs::path& copies) {
   const platform::LibraryImage image = read_image(file);
   original_folder_ = fs::canonical(file).parent_path();
-  id_ = fmt::format("{:08x}", static_cast<std::uint32_t>(std::hash<std::string>()(image.bytes())));
+  id_ = fmt::format("{:08x}", static_cast<std::uint32_t>(text::stable_hash(image.bytes())));
   path_ = fs::absolute(copies) / fmt::format("{}-{:016x}{}", file.stem().string(),
                                              kernel::random_bits(), platform::library_suffix);
   platform::write_private_file(path_, image.bytes());

@@ -16,6 +16,7 @@ constexpr std::string_view metadata_schema = R"({
     "description": {"type": "string"},
     "role": {"type": "string"},
     "effects": {"type": "boolean"},
+    "repeatable": {"type": "boolean"},
     "protocols": {"$ref": "#/$defs/names"},
     "ports": {"type": "object", "properties": {
       "inputs": {"$ref": "#/$defs/names"},
@@ -73,6 +74,7 @@ Metadata::Metadata(const Description& description) {
   config = read_schema(parse(description.config_schema, "a config schema"), "its config");
   if (const Json* declared_role = json.if_contains("role")) role = declared_role->as_string();
   has_effects = json.contains("effects") && json["effects"] == true;
+  repeatable = json.contains("repeatable") && json["repeatable"] == true;
   tags = names_at(declared, "/capabilities/tags").value_or(tags);
   input_ports = names_at(declared, "/ports/inputs");
   output_ports = names_at(declared, "/ports/outputs");

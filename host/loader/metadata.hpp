@@ -22,6 +22,7 @@ struct Metadata {
   JsonObject json;  // as declared, with each tool's name and every capability filled in
   std::string role;
   bool has_effects = false;
+  bool repeatable = false;
   std::vector<std::string> tags;
   std::optional<std::vector<std::string>> input_ports;
   std::optional<std::vector<std::string>> output_ports;

@@ -4,7 +4,6 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "manifest/to_json.hpp"
 #include "platform/files.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
@@ -123,10 +122,7 @@ AgentEntry read_agent(const Value& value, kernel::Kind kind) {
           {"restart", [&](const Value& restart) { read_restart(restart, agent.restart); }},
           {"isolation", into(isolated, one_of({"none", "process"}))},
           {"limits", [&](const Value& limits) { process = read_limits(limits); }},
-          {"persist",
-           [](const Value& persist) {
-             if (persist.flag() == true) refuse_as_unsupported(persist);
-           }},
+          {"persist", into(agent.persist, &Value::flag)},
           {"node", refuse_as_unsupported},
       });
   if (isolated) agent.process = process.value_or(kernel::ProcessLimits());
@@ -137,56 +133,10 @@ AgentEntry read_agent(const Value& value, kernel::Kind kind) {
   return agent;
 }
 
-void read_payload(const Value& value, Send& send, Problems& problems) {
-  if (value.node().kind == Node::Kind::map || value.node().kind == Node::Kind::list) {
-    send.payload = to_json(value.node(), schema::Schema(), problems).text;
-    if (send.content == Content::text) send.content = Content::json;
-  } else if (!value.node().text.empty()) {
-    send.payload = value.word().value_or(Word()).text;
-  }
-}
-
-std::optional<Send> read_send(const Value& value, Problems& problems) {
-  Send send;
-  bool names_receiver = false;
-  const auto read_name = [&send](const Value& name) {
-    if (!send.name.empty()) name.complain("a message has an event or a type, not both");
-    send.name = name.word().value_or(Word()).text;
-  };
-  value.read_keys(
-      "a message to send",
-      {
-          {"to",
-           [&](const Value& to) {
-             names_receiver = true;
-             send.to = to.word().value_or(Word());
-           }},
-          {"payload", [&](const Value& payload) { read_payload(payload, send, problems); }},
-          {"type", read_name},
-          {"event",
-           [&](const Value& event) {
-             read_name(event);
-             send.content = Content::event;
-           }},
-          {"priority",
-           [&](const Value& priority) {
-             const auto level = priority.choice({"low", "normal", "high", "urgent"}).value_or(1);
-             send.priority = static_cast<Priority>(static_cast<int>(level) + PLUGBAY_LOW);
-           }},
-          {"timeout", into(send.timeout, &Value::duration)},
-      });
-  if (!names_receiver) value.complain("this message needs a \"to\" key");
-  return send.to.where.line > 0 ? std::optional(send) : std::nullopt;
-}
-
 void read_sends(const Value& value, Manifest& manifest, Problems& problems) {
-  if (value.node().kind == Node::Kind::null) return;
-  const bool is_list = value.node().kind == Node::Kind::list;
-  for (const NodePtr& item : is_list ? value.node().items : std::vector{value.shared_node()}) {
-    const Entry entry{value.key(), item->where, item};
-    if (auto send = read_send(Value(entry, problems), problems))
-      manifest.sends.push_back(std::move(*send));
-  }
+  value.each_item([&](const Value& item) {
+    if (auto send = read_send(item, problems)) manifest.sends.push_back(std::move(*send));
+  });
 }
 
 void read_journal(const Value& value, journal::Settings& journal) {
@@ -212,27 +162,7 @@ void read_plugin_dirs(const Value& value, Manifest& manifest) {
   }
 }
 
-std::string read_bytes(const fs::path& file, Problems& problems) {
-  if (fs::is_directory(file)) problems.fail({}, "this is a folder, not a manifest");
-  std::optional<std::string> bytes;
-  try {
-    bytes = platform::read_file(file, 0, limits::file_bytes + 1);
-  } catch (const std::system_error& error) {
-    problems.fail({}, "cannot be read: " + error.code().message());
-  }
-  if (!bytes) problems.fail({}, "there is no such manifest");
-  if (bytes->size() > limits::file_bytes) {
-    problems.fail({}, "the manifest is past the limit of " + text::size_text(limits::file_bytes));
-  }
-  return std::move(*bytes);
-}
-
 }  // namespace
-
-plugbay_outgoing Send::outgoing() const {
-  return to_abi(to.text, Payload::as(content, payload, name),
-                {.priority = priority, .timeout = timeout, .metadata = metadata});
-}
 
 AgentEntry read_agent_json(const std::string& name, const JsonObject& keys, Problems& problems) {
   // The text may be a model's, which must not be able to read the environment.
@@ -243,10 +173,7 @@ AgentEntry read_agent_json(const std::string& name, const JsonObject& keys, Prob
 
 Manifest read_manifest(const fs::path& file, Problems& problems) {
   std::string fingerprint = platform::fingerprint(file);
-  const auto root = std::make_shared<Node>(*parse_yaml(read_bytes(file, problems), problems));
-  std::erase_if(root->entries,
-                [](const Entry& entry) { return text::lower(entry.key).starts_with("x-"); });
-
+  const NodePtr root = read_document(file, "manifest", problems);
   Manifest manifest;
   manifest.file = file;
   manifest.fingerprint = std::move(fingerprint);

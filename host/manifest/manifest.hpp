@@ -28,6 +28,7 @@ struct AgentOptions {
   std::optional<std::size_t> max_concurrent_tasks = {};
   std::optional<Duration> timeout = {};
   kernel::RestartPolicy restart = {};
+  bool persist = false;
   std::optional<kernel::ProcessLimits> process = {};  // set for `isolation: process`
 };
 
@@ -42,6 +43,8 @@ struct AgentEntry : AgentOptions {
   std::filesystem::path library;
   std::string parent;
   bool autoloaded = false;
+  bool stands_in = false;  // for its plugin, in a test
+  std::filesystem::path stood_in_for;
 };
 
 struct Send {
@@ -74,6 +77,11 @@ constexpr std::size_t most_replicas = 100'000;
 
 // Reports what is wrong with the file in itself; runtime/plan.hpp checks it against the plugins.
 Manifest read_manifest(const std::filesystem::path& file, Problems& problems);
+
+// Shared with test files. `kind` names the file in errors; its "x-" keys are left out.
+NodePtr read_document(const std::filesystem::path& file, std::string_view kind, Problems& problems);
+std::optional<Send> read_send(const Value& value, Problems& problems);
+void read_payload(const Value& value, Send& send, Problems& problems);
 
 // One agent's keys, as a plugin gives them. No variable in them is expanded.
 AgentEntry read_agent_json(const std::string& name, const JsonObject& keys, Problems& problems);

@@ -43,14 +43,20 @@ std::optional<Word> Value::word() const {
   return Word(std::move(expanded.text), node().where);
 }
 
-std::vector<Word> Value::words() const {
-  std::vector<Word> words;
-  if (node().kind == Node::Kind::null) return words;
+void Value::each_item(const std::function<void(const Value&)>& visit) const {
+  if (node().kind == Node::Kind::null) return;
   for (const NodePtr& item :
        node().kind == Node::Kind::list ? node().items : std::vector{entry_.value}) {
     const Entry entry{key(), item->where, item};
-    if (auto each = Value(entry, problems_).word()) words.push_back(std::move(*each));
+    visit(Value(entry, problems_));
   }
+}
+
+std::vector<Word> Value::words() const {
+  std::vector<Word> words;
+  each_item([&words](const Value& item) {
+    if (auto each = item.word()) words.push_back(std::move(*each));
+  });
   return words;
 }
 

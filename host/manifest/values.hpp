@@ -45,6 +45,8 @@ class Value {
   // The index of the choice, in any letter case.
   std::optional<std::size_t> choice(const std::vector<std::string>& choices) const;
 
+  // For a list, of which one item needs no brackets.
+  void each_item(const std::function<void(const Value&)>& visit) const;
   // For a mapping whose keys are the user's.
   void each_entry(const std::function<void(const Value&)>& visit) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <span>
 #include <string_view>
 
@@ -12,6 +13,9 @@ using CrashContext = std::string_view (*)(std::span<char> buffer);
 // die as it would have. Without a context, it names the library on the stack whose path holds
 // `hint`.
 void report_crashes(CrashContext context, const char* hint);
+
+// From now on, a crash also adds what `blame` says to this file.
+void note_crashes_in(const std::filesystem::path& file, CrashContext blame);
 
 // Gives the calling thread a stack on which to report that its own has overflowed.
 void prepare_thread_for_crashes();

@@ -30,6 +30,8 @@ std::string fingerprint(const Path& path);
 
 // Readable by its owner alone.
 void write_private_file(const Path& path, std::string_view content);
+// All at once: a crash leaves the old content or the new. If `durable`, so does a power cut.
+void replace_file(const Path& path, std::string_view content, bool durable);
 // Makes it if need be. Refuses one that belongs to another user.
 void make_private_directory(const Path& path);
 Path make_temporary_directory();

@@ -14,6 +14,7 @@ int process_id();
 std::filesystem::path executable_path();
 std::optional<std::string> environment_variable(const std::string& name);
 bool is_on_path(const std::string& program);
+bool input_is_terminal();
 bool output_is_terminal();
 // Zero if standard output is no terminal.
 std::size_t terminal_rows();

@@ -79,6 +79,16 @@ Builder& Builder::state_dir(std::filesystem::path folder) {
   return *this;
 }
 
+Builder& Builder::new_job(bool is_new) {
+  is_new_job_ = is_new;
+  return *this;
+}
+
+Builder& Builder::fresh(bool is_fresh) {
+  is_fresh_ = is_fresh;
+  return *this;
+}
+
 Builder& Builder::journal(journal::Settings settings) {
   journal_ = settings;
   return *this;
@@ -95,7 +105,7 @@ Builder& Builder::log(kernel::LogSink sink) {
 }
 
 Runtime Builder::build() const {
-  runtime::Setup setup{manifest_, state_dir_, helper_, threads_, log_};
+  runtime::Setup setup{manifest_, state_dir_, helper_, threads_, log_, is_fresh_, is_new_job_};
   setup.manifest.journal =
       journal_.value_or(state_dir_.empty() ? journal::in_memory : journal::Settings());
   manifest::Problems problems = problems_;

@@ -50,6 +50,10 @@ class Builder {
   Builder& timeout(Duration limit);
 
   Builder& state_dir(std::filesystem::path folder);
+  // By default, an unfinished run in the state folder is resumed. With either of these it is not,
+  // and what it left becomes dead letters. A fresh run also drops the state of agents that persist.
+  Builder& new_job(bool is_new = true);
+  Builder& fresh(bool is_fresh = true);
   Builder& journal(journal::Settings settings);
   // The plugbay program, which runs child processes. By default it is sought on the PATH.
   Builder& helper(std::filesystem::path program);
@@ -68,6 +72,8 @@ class Builder {
   std::filesystem::path state_dir_;
   std::filesystem::path helper_ = "plugbay";
   std::size_t threads_ = 0;
+  bool is_new_job_ = false;
+  bool is_fresh_ = false;
   kernel::LogSink log_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "runtime/difference.hpp"
 #include "runtime/libraries.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/transition.hpp"
 #include "text/text.hpp"
 
@@ -47,10 +48,21 @@ ChangeReport change_build(System& system, std::string_view verb, const fs::path&
   try {
     PluginPtr candidate = next_build(next);
     if (!candidate) return {};
-    entry->second = std::move(candidate);
+    entry->second = candidate;
     next.previous[library] = serving;
+    std::vector<std::string> rehearsal =
+        options.rehearse ? rehearse(system, next, *candidate, options) : std::vector<std::string>();
+    Probation::Faults faults = system.probation.faults_of(serving.get());
     manifest::Problems problems(next.manifest->file.string());
-    return logged(system, verb, transition(system, std::move(next), problems, options));
+    ChangeReport report =
+        logged(system, verb, transition(system, std::move(next), problems, options));
+    system.probation.end(library);
+    if (options.probation > Duration::zero())
+      system.probation.begin(library, candidate.get(), std::move(faults), options.probation);
+    report.lines.insert(report.lines.begin(), rehearsal.begin(), rehearsal.end());
+    return report;
+  } catch (const Unconfirmed&) {
+    throw;
   } catch (const Error& error) {
     const std::string reason =
         boost::replace_all_copy(system.reporter.reason(error.what()), "\n", "; ");
@@ -92,6 +104,16 @@ fs::path library_of(const System& system, std::string_view name) {
   std::set<const void*> builds;
   for (const kernel::Agent* agent : system.kernel.registry.members(name))
     builds.insert(agent->spec()->build.identity);
+  const std::vector<kernel::Agent*> named = system.kernel.registry.members(name);
+  const auto has_stopped = [](const kernel::Agent* agent) {
+    return agent->state() == State::shutdown;
+  };
+  if (!named.empty() && std::ranges::all_of(named, has_stopped)) {
+    throw Error(
+        Status::stopped,
+        text::quoted(name) +
+            " has stopped; to start it again, apply a manifest without it, then one with it");
+  }
   std::vector<fs::path> found;
   for (const auto& [file, plugin] : roster.libraries) {
     if (builds.empty() ? plugin->description().name == name : builds.contains(plugin.get()))

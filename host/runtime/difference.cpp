@@ -17,6 +17,7 @@ std::vector<std::string> needs_new_instance(const Spec& from, const Spec& to) {
   if (from.config != to.config && parse_json(from.config) != parse_json(to.config))
     keys.emplace_back("config");
   if (from.process != to.process) keys.emplace_back("isolation");
+  if (from.persists != to.persists) keys.emplace_back("persist");
   return keys;
 }
 

@@ -58,9 +58,28 @@ const PluginPtr& Resolver::open(const fs::path& key, const fs::path& shown, bool
   return libraries_[key] = std::move(plugin);
 }
 
+// So that a role or tag still finds the stand-in. The plugin need not have been built.
+void Resolver::take_capabilities(manifest::AgentEntry& stand_in,
+                                 const manifest::Manifest& manifest) {
+  try {
+    const std::string name =
+        stand_in.plugin.text.empty() ? stand_in.name.text : stand_in.plugin.text;
+    const fs::path file =
+        loader::find_plugin(name, manifest.file.parent_path(), manifest.plugin_dirs);
+    stand_in.stood_in_for = key_of(file);
+    const Plugin plugin(file, loading_, Plugin::Look::in_child);
+    if (stand_in.role.text.empty()) stand_in.role = plugin.metadata().role;
+    stand_in.tags.insert(stand_in.tags.end(), plugin.metadata().tags.begin(),
+                         plugin.metadata().tags.end());
+  } catch (const Error&) {
+    return;
+  }
+}
+
 void Resolver::resolve(manifest::AgentEntry& agent, const manifest::Manifest& manifest) {
   if (agent.built_in) {
     if (agent.process) throw Error(Status::bad_config, "only a library can run in a child process");
+    if (agent.stands_in) take_capabilities(agent, manifest);
     const fs::path key = "(built in) " + agent.name.text;
     libraries_.try_emplace(key, std::make_shared<Plugin>(agent.built_in));
     agent.library = key;
@@ -95,7 +114,7 @@ void Resolver::autoload(manifest::Manifest& manifest, const std::set<fs::path>& 
   std::set<std::string> names;
   for (const manifest::AgentEntry& agent : manifest.agents) {
     names.insert(agent.name.text);
-    files.erase(agent.library);
+    files.erase(agent.stands_in ? agent.stood_in_for : agent.library);
   }
   for (const fs::path& folder : manifest.plugin_dirs) {
     for (const fs::path& file : files) {

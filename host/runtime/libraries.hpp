@@ -28,6 +28,7 @@ class Resolver {
                 const std::function<void(const std::string& why)>& skip);
 
  private:
+  void take_capabilities(manifest::AgentEntry& stand_in, const manifest::Manifest& manifest);
   const PluginPtr& open(const std::filesystem::path& key, const std::filesystem::path& shown,
                         bool isolated);
 

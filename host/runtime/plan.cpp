@@ -46,6 +46,7 @@ kernel::Spec make_spec(const Manifest& defaults, const AgentEntry& agent, const 
   spec.max_concurrent_tasks = agent.max_concurrent_tasks.value_or(defaults.max_concurrent_tasks);
   spec.timeout = agent.timeout.value_or(defaults.timeout);
   spec.restart = agent.restart;
+  spec.persists = agent.persist;
   if (!metadata.tools.empty()) {
     spec.screen = [plugin](const plugbay_message& call) {
       return screen_call(plugin->metadata(), call);
@@ -66,6 +67,11 @@ std::vector<std::string> PlannedAgent::instance_names() const {
 void Plan::add(const AgentEntry& agent, const Manifest& defaults, const PluginPtr& plugin,
                manifest::Problems& problems) {
   kernel::Spec spec = make_spec(defaults, agent, plugin);
+  if (agent.persist && (!spec.build.saves || !defaults.journal.on_disk)) {
+    problems.add(agent.name.where, fmt::format("\"{}\" cannot persist: {}", spec.name,
+                                               spec.build.saves ? "the journal is in memory"
+                                                                : "its plugin has no save"));
+  }
   Config config = resolve_config(agent, plugin->metadata().config, problems);
   spec.config = std::move(config.json);
   spec.masked_config = std::move(config.masked);

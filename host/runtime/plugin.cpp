@@ -42,6 +42,7 @@ kernel::Build Plugin::build(const std::optional<kernel::ProcessLimits>& process)
           .flags = description_.flags,
           .saves = description_.saves,
           .has_effects = metadata_->has_effects,
+          .repeatable = metadata_->repeatable,
           .identity = this,
           .open = [self = shared_from_this(), process] {
             return process ? self->proxy(*process) : self->load();

@@ -95,7 +95,9 @@ bool Runtime::wait_until_idle(Duration timeout) {
 }
 
 void Runtime::close() {
-  system_->journal.close();
+  const bool is_unfinished =
+      !finished_ || system_->kernel.set_aside > 0 || (system_->resumes && !system_->opened);
+  system_->journal.close(!is_unfinished);
   system_->state.release();
 }
 
@@ -175,6 +177,11 @@ void Runtime::check_address(std::string_view address) const {
 
 std::size_t Runtime::open_requests() const {
   return system_->kernel.requests.size();
+}
+
+std::filesystem::path Runtime::crash_notes() const {
+  return system_->journal.is_on_disk() ? system_->journal.files().crashes()
+                                       : std::filesystem::path();
 }
 
 const std::filesystem::path& Runtime::state_dir() const {

@@ -102,6 +102,8 @@ class Runtime {
   const journal::Source& history() const;
   const journal::Source& dead_letters() const;
   const std::filesystem::path& state_dir() const;
+  // Where platform::note_crashes_in should write, so that the next run knows what crashed this one.
+  std::filesystem::path crash_notes() const;
 
  private:
   void take_step(std::string_view address, kernel::Step step, Duration timeout);

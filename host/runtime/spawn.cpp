@@ -36,7 +36,8 @@ std::string name_for(const System& system, const kernel::Agent& parent, JsonObje
 
 }  // namespace
 
-std::string spawn_child(System& system, kernel::Agent& parent, std::string_view entry) {
+std::string spawn_child(System& system, kernel::Agent& parent, std::string_view entry,
+                        bool launch) {
   Json json = parse_json(entry);
   if (!json.is_object()) throw Error(Status::bad_config, "a child is described by a JSON object");
   const std::lock_guard lock(system.roster_mutex);
@@ -76,8 +77,19 @@ std::string spawn_child(System& system, kernel::Agent& parent, std::string_view 
   }
   for (const std::string& secret : plan.secrets) system.reporter.add_secret(secret);
   system.spawned.insert_or_assign(name, std::move(child));
-  for (const std::string& each : names)
-    system.kernel.registry.add(system.kernel, planned.spec, each).launch();
+  json.get_object()["name"] = name.substr(parent.name().size() + 1);
+  // With a secret in it, the entry cannot be stored; the owner has to spawn it again.
+  const std::string stored = to_text(json);
+  const std::string record = name + (system.reporter.masked(stored) == stored ? stored : "");
+  system.journal.note({kernel::Note::Kind::spawned,
+                       parent.name(),
+                       record,
+                       {},
+                       static_cast<std::int64_t>(name.size())});
+  for (const std::string& each : names) {
+    kernel::Agent& agent = system.kernel.registry.add(system.kernel, planned.spec, each);
+    if (launch) agent.launch();
+  }
   return name;
 }
 

@@ -1,19 +1,20 @@
 // The beginning of a run.
 #include <fmt/format.h>
 
-#include "runtime/system.hpp"
+#include "runtime/resume.hpp"
 
 namespace plugbay::runtime {
 namespace {
 
 using kernel::Agent;
 
-void queue_first_messages(System& system) {
-  for (const manifest::Send& send : std::exchange(system.first_messages, {})) {
+void queue_first_messages(System& system, std::size_t queued_before) {
+  const std::vector<manifest::Send> sends = std::exchange(system.first_messages, {});
+  for (std::size_t i = queued_before; i < sends.size(); ++i) {
     Id id;
-    const kernel::Result sent =
-        system.kernel.bus.send({}, system.shared_outbox, send.outgoing(), id);
-    if (sent.status == Status::full) {
+    const kernel::Result sent = system.kernel.bus.send(
+        {}, system.shared_outbox, sends[i].outgoing(), id, {kernel::Occasion::listed, i + 1});
+    if (sent.status == Status::full || sent.status == Status::stopped) {
       system.add_problem("a message in the send list was refused: " + sent.reason);
     } else {
       sent.throw_if_failed();
@@ -37,10 +38,17 @@ void take_step(System& system, const std::vector<Agent*>& agents, kernel::Step s
 }
 
 void start_agents(System& system) {
-  const std::vector<Agent*> order = system.start_order(false);
+  std::vector<Agent*> order = system.start_order(false);
+  std::vector<Agent*> ended = order;
+  std::erase_if(order, [&](const Agent* agent) { return system.resumption->has_ended(*agent); });
+  std::erase_if(ended, [&](const Agent* agent) { return !system.resumption->has_ended(*agent); });
+  stop_some(system, ended, kernel::never);
+
   take_step(system, order, kernel::Step::init, kernel::never);
-  queue_first_messages(system);
+  queue_first_messages(system, system.resumption->listed());
   take_step(system, order, kernel::Step::start, kernel::never);
+  std::exchange(system.resumption, nullptr)->complete();
+  system.kernel.suspends = false;
   // Nothing is delivered until now, so a failed start has handled nothing.
   for (Agent* agent : order) agent->open();
   system.opened = true;

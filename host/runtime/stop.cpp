@@ -83,10 +83,16 @@ std::string stuck(const Agent& agent) {
 }  // namespace
 
 void stop_agents(System& system) {
+  // A run that has come to its own end leaves nothing; nor does a new one that never began.
+  system.kernel.suspends =
+      system.journal.is_on_disk() &&
+      (system.opened ? system.stop_deadline.load() != kernel::never : system.resumes);
   system.kernel.stopping = true;
   system.kernel.changes.notify();
   // A change under way sees that the host is stopping, and gives up.
-  const std::unique_lock no_changes(system.change_mutex, kernel::after(grace_in_all));
+  // By the system clock, because g++ 12's thread sanitizer does not know the other kind of lock.
+  const std::unique_lock no_changes(system.change_mutex,
+                                    std::chrono::system_clock::now() + grace_in_all);
   Stopper stopper(system, kernel::never);
   // Again for those that were spawned meanwhile.
   std::vector<Agent*> order;
@@ -111,6 +117,7 @@ void stop_agents(System& system) {
   }
   const std::lock_guard lock(system.outcome_mutex);
   system.outcome.dead_letters = system.kernel.dead_letters;
+  system.outcome.set_aside = system.kernel.set_aside;
   system.outcome.left_threads = !left.empty();
 }
 

@@ -3,6 +3,8 @@
 #include "platform/crash.hpp"
 #include "platform/process.hpp"
 #include "runtime/libraries.hpp"
+#include "runtime/resume.hpp"
+#include "text/text.hpp"
 
 namespace plugbay::runtime {
 namespace {
@@ -23,6 +25,17 @@ Roster first_roster(manifest::Manifest manifest, const Loading& loading,
   return roster;
 }
 
+std::string fingerprint_of(const std::vector<manifest::Send>& sends) {
+  wire::Encoder all{wire::StringSink()};
+  for (const manifest::Send& send : sends) {
+    for (const std::string* text : {&send.to.text, &send.payload, &send.name, &send.metadata})
+      all.bytes(*text);
+    all.number(send.content);
+    all.number(send.priority);
+  }
+  return std::to_string(text::stable_hash(all.sink.bytes));
+}
+
 }  // namespace
 
 System::System(Setup setup, manifest::Problems& problems)
@@ -32,12 +45,17 @@ System::System(Setup setup, manifest::Problems& problems)
       roster(first_roster(std::move(setup.manifest), loading, reporter, problems)),
       first_plan(make_plan(*roster.manifest, roster.libraries, problems)),
       first_messages(roster.manifest->sends),
-      journal(roster.manifest->journal, state.root,
-              [this](const std::string& reason) {
-                add_problem(reason);
-                request_stop(kernel::Clock::now());
-              }),
-      kernel(journal, reporter, setup.threads > 0 ? setup.threads : platform::usable_cores()) {
+      journal(
+          roster.manifest->journal, state.root,
+          {fingerprint_of(first_messages), setup.is_new_job, setup.is_fresh},
+          [this](const std::string& notice) { reporter.log(kernel::Level::info, {}, notice); },
+          [this](const std::string& reason) {
+            add_problem(reason);
+            request_stop(kernel::Clock::now());
+          }),
+      kernel(journal, reporter, setup.threads > 0 ? setup.threads : platform::usable_cores(),
+             setup.virtual_time),
+      resumes(journal.opening().resumes) {
   if (roster.manifest->journal.on_disk) {
     std::filesystem::remove(state.in_memory_mark());
   } else {
@@ -54,7 +72,11 @@ System::System(Setup setup, manifest::Problems& problems)
     for (const std::string& name : agent.instance_names())
       kernel.registry.add(kernel, agent.spec, name);
   }
+  kernel.suspends = resumes;  // an agent that fails to start must not cost the run its mail
+  resumption = std::make_unique<Resumption>(*this);
 }
+
+System::~System() = default;
 
 std::vector<kernel::Agent*> System::agents_at(std::string_view address) const {
   std::vector<kernel::Agent*> agents = kernel.registry.members(address);

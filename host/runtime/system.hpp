@@ -7,17 +7,23 @@
 #include "journal/journal.hpp"
 #include "kernel/kernel.hpp"
 #include "runtime/plan.hpp"
+#include "runtime/probation.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/state_folder.hpp"
 
 namespace plugbay::runtime {
 
+class Resumption;
+
 struct Setup {
   manifest::Manifest manifest;
-  std::filesystem::path state_dir;
-  std::filesystem::path helper;
+  std::filesystem::path state_dir = {};
+  std::filesystem::path helper = {};
   std::size_t threads = 0;
-  kernel::LogSink log;
+  kernel::LogSink log = {};
+  bool is_fresh = false;
+  bool is_new_job = false;
+  bool virtual_time = false;
 };
 
 // What is meant to be running. A change works on a copy, and puts that in its place if it succeeds.
@@ -31,6 +37,7 @@ struct Roster {
 
 struct System {
   System(Setup setup, manifest::Problems& problems);
+  ~System();
 
   // Downstream first. `observed` adds the receivers that agents have been seen to send to.
   std::vector<kernel::Agent*> start_order(bool observed) const;
@@ -68,6 +75,8 @@ struct System {
   std::vector<manifest::Send> first_messages;
   journal::Journal journal;
   kernel::Kernel kernel;
+  const bool resumes;
+  std::unique_ptr<Resumption> resumption;  // until the start
 
   std::atomic<bool> opened = false;
   std::atomic<kernel::Time> stop_deadline = kernel::never;
@@ -79,6 +88,7 @@ struct System {
 
   std::mutex outcome_mutex;
   Outcome outcome;
+  Probation probation{*this};
 };
 
 // start.cpp
@@ -99,6 +109,8 @@ kernel::Result stop_some(System& system, const std::vector<kernel::Agent*>& agen
                          kernel::Time deadline);
 
 // spawn.cpp
-std::string spawn_child(System& system, kernel::Agent& parent, std::string_view entry);
+// Without `launch`, it is only registered, and starts with the rest.
+std::string spawn_child(System& system, kernel::Agent& parent, std::string_view entry,
+                        bool launch = true);
 
 }  // namespace plugbay::runtime

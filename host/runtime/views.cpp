@@ -50,6 +50,7 @@ JsonObject AgentStatus::to_json() const {
   json["plugin"] = plugin;
   json["version"] = version;
   json["build"] = text_or_null(build);
+  json["probation"] = text_or_null(probation);
   json["role"] = text_or_null(role);
   json["state"] = name_of(state);
   json["healthy"] = healthy();
@@ -117,7 +118,8 @@ std::vector<AgentStatus> Runtime::status(std::string_view address) const {
     const kernel::SpecPtr spec = agent->spec();
     AgentStatus& status = all.emplace_back(
         AgentStatus{agent->report(), agent->name(), spec->build.plugin, spec->build.version,
-                    spec->role, spec->process.has_value(), spec->build.id});
+                    spec->role, spec->process.has_value(),
+                    system_->probation.describe(spec->build.identity), spec->build.id});
     status.stats = masked_stats(status.stats, system_->reporter);
   }
   return all;

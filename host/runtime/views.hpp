@@ -35,6 +35,7 @@ struct AgentStatus : kernel::Report {
   std::string version;
   std::string role;
   bool isolated = false;
+  std::string probation;
   std::string build;  // the same for the same library bytes
 
   // The object that `plugbay ps --json` prints.
@@ -44,6 +45,7 @@ struct AgentStatus : kernel::Report {
 struct Outcome {
   std::vector<std::string> problems;
   std::uint64_t dead_letters = 0;
+  std::uint64_t set_aside = 0;  // messages that the next run goes on with
   // A stuck plugin still has a thread, so the runtime cannot be freed.
   bool left_threads = false;
 
@@ -55,6 +57,12 @@ struct ChangeOptions {
   Duration timeout = std::chrono::seconds(10);
   bool discard_state = false;
   bool dry_run = false;
+  // For a reload: first replay recent traffic against the new build. Differences refuse it with
+  // Status::cancelled, unless they are accepted.
+  bool rehearse = false;
+  bool accept_differences = false;
+  std::string rehearsed_build = {};  // if set, the differences are accepted only for this build
+  Duration probation = Duration::zero();  // roll back if the new build fails within this time
 };
 
 struct ChangeReport {

@@ -243,7 +243,7 @@ class Checker {
     const Json* consequences = rules.if_contains("dependentSchemas");
     for (const auto& member : object) {
       if (violations.size() >= limit_) return;
-      check_member(rules, member.key(), member.value());
+      check_member(rules, object, member.key(), member.value());
       if (names != nullptr && !passes(*names, Json(member.key())))
         report_child(member.key(), "is not an allowed key");
       if (const Json* keys = member_of(companions, member.key())) check_required(*keys, object);
@@ -256,7 +256,8 @@ class Checker {
     return map == nullptr ? nullptr : map->get_object().if_contains(key);
   }
 
-  void check_member(const JsonObject& rules, std::string_view key, const Json& value) {
+  void check_member(const JsonObject& rules, const JsonObject& object, std::string_view key,
+                    const Json& value) {
     const Json* properties = rules.if_contains("properties");
     bool known = false;
     if (const Json* schema = member_of(properties, key)) {
@@ -275,7 +276,9 @@ class Checker {
     if (*others != false) return check_child(std::string(key), *others, value);
     std::vector<std::string> keys;
     if (properties != nullptr) {
-      for (const auto& property : properties->get_object()) keys.emplace_back(property.key());
+      for (const auto& property : properties->get_object()) {
+        if (!object.contains(property.key())) keys.emplace_back(property.key());
+      }
     }
     report_child(key, "is not a known key" + text::suggestion(key, keys));
   }

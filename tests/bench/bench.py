@@ -4,13 +4,16 @@ import argparse
 import gzip
 import json
 import os
+import resource
+import shutil
 import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from harness import ROOT, Site, compile_plugin, ledger
+from harness import PROGRAM, ROOT, Site, compile_plugin, ledger
+from kills import kill_repeatedly, pipeline, results, undisturbed
 from soak import reload_under_load, start_load
 
 DICTIONARY = "/usr/share/dictd/gcide.dict.dz"
@@ -129,8 +132,56 @@ def word_count(site):
     yield "time", time.monotonic() - began, "s"
 
 
-WORKLOADS = {"soak": soak, "swap": swap, "watch": watch, "edit": edit, "pinned": pinned}
-WORKLOADS["word-count"] = word_count
+def kills(site):
+    expected = undisturbed(site, pipeline(300_000))
+    with_work = kill_repeatedly(site, kills=200, seed=7, longest=0.06)
+    assert results(site.command("run", "--until-idle").stderr) == expected
+    assert site.lines("dead-letters") == []
+    yield "kills, with the undisturbed result", 200, "kills"
+    yield "of them, resumed with mail to handle", with_work, "kills"
+
+
+def timed(site, *args):
+    """Seconds and peak MiB of a command that may use 256 MiB for its data."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (256 << 20, 256 << 20))
+
+    began = time.monotonic()
+    timer = ["/usr/bin/time", "-f", "%M", PROGRAM, *args]
+    done = subprocess.run(
+        timer,
+        cwd=site.folder,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=limit,
+        check=True,
+    )
+    return time.monotonic() - began, int(done.stderr.split()[-1]) / 1024, done.stderr
+
+
+def recovery(site):
+    for count in (80_000, 800_000):
+        site.write(pipeline(count, keep="4GiB"))
+        site.start(None, "--fresh")
+        while site.ps("three")["handled"] < count + 21:
+            time.sleep(0.5)
+        site.host.kill()
+        site.host.wait()
+        size = sum(path.stat().st_size for path in site.folder.rglob("*.segment")) / 1e6
+        for name, args in {"log": ["log"], "resume": ["run", "--until-idle"]}.items():
+            seconds, peak, said = timed(site, *args)
+            yield f"{name} of {size:,.0f} MB, time", seconds, "s"
+            yield f"{name} of {size:,.0f} MB, peak memory", peak, "MiB"
+        assert results(said)["three"].startswith(f"{count + 21} ")
+        shutil.rmtree(site.folder / ".plugbay")
+
+
+WORKLOADS = {
+    work.__name__.replace("_", "-"): work
+    for work in (soak, swap, watch, edit, pinned, word_count, kills, recovery)
+}
 
 
 def main():

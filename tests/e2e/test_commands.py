@@ -16,7 +16,7 @@ PIPE = {
 }
 COMMANDS = (
     "run check plugins graph new dev ps top send ask call pause resume interrupt stop"
-    " reload rollback apply log trace dead-letters"
+    " reload rollback apply log trace dead-letters replay test"
 )
 
 

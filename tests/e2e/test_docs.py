@@ -42,6 +42,9 @@ def test_the_first_plugin_tutorial_works_as_written(site):
                 else:
                     assert (done := shell(command)).returncode == 0, done.stdout
     eventually(lambda: site.host.poll() == 0)
+    # The example in the page on tests is written for this project.
+    (site.folder / "example.yaml").write_text(blocks("docs/testing.md", "yaml")[0])
+    assert site.command("test", "example.yaml").stdout.endswith("1 passed, 0 failed\n")
 
 
 def test_the_readmes_example_runs(site):

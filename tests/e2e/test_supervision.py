@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -113,6 +114,49 @@ def test_restarts_stop_at_the_limit_and_a_reload_revives_the_agent(site):
     site.command("reload", "a")
     assert site.ask("a", "x") == "v2 2"
     site.stop()
+
+
+def test_a_dead_letter_does_not_come_back_with_a_revival(site):
+    isolated(site, restart={"max": 0})
+    site.command("send", "a", "emit-and-wait go")
+    eventually(site.output)
+    os.kill(site.ps("a")["pid"], signal.SIGKILL)
+    site.until("a", dead_letters=1, state="error")
+    (site.folder / "go").touch()
+    site.command("reload", "a")
+    assert site.ask("a", "x") == "v1 1"
+
+
+def test_a_paused_agent_whose_process_was_killed_reloads_with_its_state(site):
+    isolated(site)
+    site.ask("a", "x")
+    site.command("pause", "a")
+    os.kill(site.ps("a")["pid"], signal.SIGKILL)
+    site.until("a", restarts=1, state="paused")
+    site.command("reload", "a")
+    site.command("resume", "a")
+    assert site.ask("a", "x") == "v1 2"
+
+
+def test_a_reload_during_a_restart_loses_nothing_while_it_waits_for_another_instance(site):
+    agents = {
+        "a": {"plugin": "ledger", "isolation": "process", "restart": {"max": 9}},
+        "b": {"plugin": "ledger"},
+    }
+    site.start({"agents": agents})
+    for restarts in range(1, 6):  # each makes the next back-off longer
+        os.kill(site.ps("a")["pid"], signal.SIGKILL)
+        site.until("a", restarts=restarts, state="running")
+    site.command("send", "a", "-", input="x\n" * 20 + "emit-and-wait go\n")
+    site.command("send", "b", "emit-and-wait go")
+    site.until("a", handled=20, active=1)
+    os.kill(site.ps("a")["pid"], signal.SIGKILL)
+    site.until("a", state="error")
+    reload = site.spawn("reload", "a", "--timeout", "2min")
+    time.sleep(1.2)  # past the back-off, which must not end the rest that the reload has seen
+    (site.folder / "go").touch()
+    assert reload.wait(PATIENCE) == 0
+    assert site.ask("a", "x") == "v1 22"
 
 
 def test_a_plugin_that_throws_at_every_start_is_given_up_while_others_go_on(site):

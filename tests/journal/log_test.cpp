@@ -32,7 +32,7 @@ struct SmallLog {
   std::string bytes;
 
   SmallLog() {
-    Log log(disk_store(folder.path), 1, 1U << 20U);
+    Log log(disk_store(folder.path), {1, 0}, 1U << 20U, nullptr);
     for (std::uint64_t i = 1; i <= 3; ++i) log.append(numbered(i));
     log.close();
     bytes = platform::read_file(file).value();
@@ -46,24 +46,29 @@ struct SmallLog {
 
 }  // namespace
 
-TEST_CASE("a log stays within its cap, keeps what is held, and shows that it was trimmed") {
+TEST_CASE("a log stays within its cap, trims only what has been kept, and shows that it did") {
+  struct Counting final : Keeper {
+    std::uint64_t kept = 0;
+
+    void prepare(std::uint64_t) override {}
+    bool has_kept(std::uint64_t index) override { return index <= kept; }
+  };
   constexpr std::uint64_t keep = 64U << 10U;
   const TemporaryFolder folder;
-  Log log(disk_store(folder.path), 1, keep);
-  const Log::Place held = log.append(numbered(0), 1);
-  for (std::uint64_t i = 1; i <= 20'000; ++i) log.append(numbered(i));
+  Counting keeper;
+  Log log(disk_store(folder.path), {1, 0}, keep, &keeper);
+  for (std::uint64_t i = 1; i <= 10'000; ++i) log.append(numbered(i));
+  CHECK(Reading(log).numbers.size() == 10'000);
+
+  keeper.kept = UINT64_MAX;
+  for (std::uint64_t i = 10'001; i <= 20'000; ++i) log.append(numbered(i));
   std::uint64_t size = 0;
   for (const auto& file : std::filesystem::directory_iterator(folder.path))
     size += file.file_size();
   CHECK(size <= keep);
   const Reading reading(log);
-  CHECK(reading.numbers.front() == 0);
   CHECK(reading.numbers.back() == 20'000);
   CHECK(mentions(reading.notices.at(0), "trimmed"));
-
-  log.append_and_release(numbered(1), held);
-  for (std::uint64_t i = 1; i <= 1000; ++i) log.append(numbered(i));
-  CHECK(Reading(log).numbers.front() > 0);
 }
 
 TEST_CASE("a log cut at any byte of its last record gives the whole ones, and reports the tail") {
@@ -99,7 +104,7 @@ TEST_CASE("a later format version is refused by name") {
 TEST_CASE("a reader follows a log that is being written, across segments") {
   constexpr std::uint64_t count = 50'000;
   const TemporaryFolder folder;
-  Log log(disk_store(folder.path), 1, 1U << 30U);
+  Log log(disk_store(folder.path), {1, 0}, 1U << 30U, nullptr);
   const std::jthread writer([&log] {
     for (std::uint64_t i = 1; i <= count; ++i) log.append(numbered(i));
   });
@@ -117,8 +122,12 @@ TEST_CASE("a message is in the journal before its receiver sees it") {
   const auto is_on_disk = [&folder](Context& ctx, const Message& msg) {
     const auto store = disk_store(folder.path / "journal");
     Reader reader(*store, {.live = true});
-    const auto first = reader.next();
-    ctx.reply(msg, first && Id(first->as<Accepted>().message.origin.id) == msg.id() ? "yes" : "no");
+    bool found = false;
+    while (const auto record = reader.next()) {
+      found = found ||
+              (record->is<Accepted>() && Id(record->as<Accepted>().message.origin.id) == msg.id());
+    }
+    ctx.reply(msg, found ? "yes" : "no");
   };
   CHECK(started(quiet().state_dir(folder.path).agent("a", handler(is_on_disk)))
             .ask("a", "x")

@@ -102,6 +102,28 @@ TEST_CASE("max_concurrent_tasks bounds the tasks in flight") {
   }));
 }
 
+TEST_CASE("a task that a coroutine defers stays in flight") {
+  std::mutex mutex;
+  std::vector<Deferred> held;
+  Runtime runtime =
+      started(quiet().send("a", "x").agent("a", coroutine([&](Context& ctx) -> Task<> {
+                                             while (true) {
+                                               const Message msg = co_await ctx.receive();
+                                               const std::lock_guard lock(mutex);
+                                               held.push_back(ctx.defer(msg));
+                                             }
+                                           })));
+  REQUIRE(eventually([&] { return status_of(runtime, "a").active == 1; }));
+  CHECK_FALSE(runtime.wait_until_idle(30ms));
+  CHECK(eventually([&] {
+    const std::lock_guard lock(mutex);
+    for (Deferred& task : held) task.reply();
+    return !held.empty();
+  }));
+  CHECK(runtime.wait_until_idle(patience));
+  CHECK(status_of(runtime, "a").handled == 1);
+}
+
 TEST_CASE("a task's own timeout ends it in the mailbox, and the default timeout in flight") {
   Builder builder = quiet().timeout(20ms).agent("a", coroutine([](Context& ctx) -> Task<> {
                                                   while (true) {

@@ -2,10 +2,13 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -20,6 +23,18 @@ constexpr std::size_t spare_stack_size = 64U << 10U;
 CrashContext crash_context = nullptr;
 const char* library_hint = "";
 std::array<struct sigaction, NSIG> earlier_actions{};
+
+std::array<char, PATH_MAX> blame_file{};
+std::atomic<CrashContext> blame_context = nullptr;
+
+void write_blame() {
+  const CrashContext blame = blame_context;
+  std::array<char, 512> buffer{};
+  const std::string_view line = blame != nullptr ? blame(buffer) : "";
+  if (line.empty()) return;
+  const int file = ::open(blame_file.data(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  [[maybe_unused]] const ssize_t written = ::write(file, line.data(), line.size());
+}
 
 const char* library_on_stack() {
   std::array<void*, 64> frames{};
@@ -49,6 +64,8 @@ void write_last_words(std::string_view what, std::string_view detail, std::strin
 void on_fatal_signal(int signal, siginfo_t* info, void*) {
   ::sigaction(signal, &earlier_actions[static_cast<std::size_t>(signal)], nullptr);
   std::array<char, 1536> buffer{};
+  // A signal that another process has sent is no fault of the task in hand.
+  if (info->si_code > 0 || info->si_pid == ::getpid()) write_blame();
   write_last_words("SIG", ::sigabbrev_np(signal), crash_context(buffer));
   // A fault happens again on return, which gives a sanitizer or a core dump its true place.
   if (info->si_code <= 0 || signal == SIGTRAP) ::raise(signal);
@@ -58,6 +75,7 @@ void on_exit_call() {
   std::array<char, 1536> buffer{};
   const std::string_view context = crash_context(buffer);
   if (context.empty()) return;
+  write_blame();
   write_last_words("a call of exit", "", context);
   ::_exit(1);
 }
@@ -95,6 +113,11 @@ void report_crashes(CrashContext context, const char* hint) {
     ::sigaction(signal, &action, &earlier_actions[static_cast<std::size_t>(signal)]);
   std::atexit(on_exit_call);
   prepare_thread_for_crashes();
+}
+
+void note_crashes_in(const std::filesystem::path& file, CrashContext blame) {
+  file.native().copy(blame_file.data(), blame_file.size() - 1);
+  blame_context = blame;
 }
 
 void prepare_thread_for_crashes() {

@@ -94,6 +94,15 @@ void write_private_file(const Path& path, std::string_view content) {
   write_all(file, content, path);
 }
 
+void replace_file(const Path& path, std::string_view content, bool durable) {
+  Path draft = path;
+  draft.replace_filename("draft");
+  write_private_file(draft, content);
+  if (durable) sync_to_disk(draft);
+  if (::rename(draft.c_str(), path.c_str()) != 0) fail("write", path);
+  if (durable) sync_to_disk(path.parent_path());
+}
+
 void make_private_directory(const Path& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);

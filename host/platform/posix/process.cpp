@@ -50,6 +50,10 @@ std::optional<std::string> environment_variable(const std::string& name) {
   return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
 }
 
+bool input_is_terminal() {
+  return ::isatty(STDIN_FILENO) != 0;
+}
+
 bool output_is_terminal() {
   return ::isatty(STDOUT_FILENO) != 0;
 }

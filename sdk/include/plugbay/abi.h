@@ -59,11 +59,12 @@ enum { PLUGBAY_MAIL = 0, PLUGBAY_TIMER = 1, PLUGBAY_REPLY = 2, PLUGBAY_WAKE = 3 
 
 /* Message flags. */
 enum {
-  PLUGBAY_REQUEST = 1, /* exactly one final reply or error comes back */
-  PLUGBAY_STREAM = 2,  /* on a request: hand over the reply part by part, as read_part asks */
-  PLUGBAY_AWAITED = 4, /* on a request: the asking task cannot finish without the reply */
-  PLUGBAY_PART = 8,    /* on a reply: more follows */
-  PLUGBAY_EMIT = 16    /* `to` names one of the sender's output ports */
+  PLUGBAY_REQUEST = 1,     /* exactly one final reply or error comes back */
+  PLUGBAY_STREAM = 2,      /* on a request: hand over the reply part by part, as read_part asks */
+  PLUGBAY_AWAITED = 4,     /* on a request: the asking task cannot finish without the reply */
+  PLUGBAY_PART = 8,        /* on a reply: more follows */
+  PLUGBAY_EMIT = 16,       /* `to` names one of the sender's output ports */
+  PLUGBAY_REDELIVERED = 32 /* work on it had begun when a host or a child process died */
 };
 
 /* What a wait is for. */
@@ -74,7 +75,12 @@ enum {
 };
 
 /* Why an instance is stopped. Send end-of-input reports only for PLUGBAY_STOP_FINAL. */
-enum { PLUGBAY_STOP_FINAL = 0, PLUGBAY_STOP_FAILURE = 1, PLUGBAY_STOP_RELOAD = 2 };
+enum {
+  PLUGBAY_STOP_FINAL = 0,
+  PLUGBAY_STOP_FAILURE = 1,
+  PLUGBAY_STOP_RELOAD = 2,
+  PLUGBAY_STOP_SUSPEND = 3 /* work is left, which the next host will go on with */
+};
 
 /* Plugin flags. */
 enum {

@@ -70,7 +70,9 @@ class [[nodiscard]] NextMail {
   void await_suspend(std::coroutine_handle<Promise> coroutine) const {
     const Handle& handle = waiting_->handle;
     handle.check(handle.host().receive(handle.self()));
-    if (const auto task = std::exchange(coroutine.promise().fiber->task, std::nullopt)) {
+    detail::Fiber& fiber = *coroutine.promise().fiber;
+    const auto task = std::exchange(fiber.task, std::nullopt);
+    if (!std::exchange(fiber.is_deferred, false) && task) {
       handle.host().finish(handle.self(), task->id(), PLUGBAY_OK, {});
     }
     waiting_->mail.park(coroutine);

@@ -31,9 +31,12 @@ class Context : public Handle {
   const std::string& config() const { return config_; }
   Handle handle() const { return {host(), self()}; }
 
-  // In a plain on_message: keeps the task in flight after the handler returns.
+  // Keeps the task in flight after the handler returns, or run() goes on to the next.
   Deferred defer(const Message& message) {
     deferred_ = message.id();
+    if (detail::Fiber* fiber = waiting_.running;
+        fiber != nullptr && fiber->task && fiber->task->id() == deferred_)
+      fiber->is_deferred = true;
     return {*this, message};
   }
 
@@ -53,7 +56,8 @@ class Context : public Handle {
 
   // False after a reload or a restart, when on_start and run() begin again.
   bool is_first_start() const { return is_first_; }
-  // In on_stop: false if the agent failed or is being replaced, so that no final report is due.
+  // In on_stop: false if the agent failed, or is replaced or suspended, so that no final report is
+  // due.
   bool is_final_stop() const { return stop_reason_ == PLUGBAY_STOP_FINAL; }
 
  private:

@@ -44,6 +44,8 @@ class Message {
   bool is_request() const { return (raw_->origin.flags & PLUGBAY_REQUEST) != 0; }
   bool wants_stream() const { return (raw_->origin.flags & PLUGBAY_STREAM) != 0; }
   bool is_part() const { return (raw_->origin.flags & PLUGBAY_PART) != 0; }
+  // Work on it had begun when a host or a child process died.
+  bool is_redelivery() const { return (raw_->origin.flags & PLUGBAY_REDELIVERED) != 0; }
   bool is_timer() const { return raw_->kind == PLUGBAY_TIMER; }
   bool is_event(std::string_view event) const {
     return content() == Content::event && name() == event;

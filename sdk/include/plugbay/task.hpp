@@ -16,6 +16,7 @@ namespace detail {
 struct Fiber {
   std::coroutine_handle<> next;
   std::optional<Message> task;
+  bool is_deferred = false;  // a Deferred will end its task
 
   void drive() {
     while (const auto handle = std::exchange(next, nullptr)) handle.resume();

@@ -23,6 +23,7 @@ class ToolAgent {
     plugin["ports"].emplace_object()["outputs"].emplace_array().emplace_back("out");
     plugin["tools"].emplace_array().emplace_back(std::move(tool));
     if constexpr (requires { Tool::effects; }) plugin["effects"] = Tool::effects;
+    if constexpr (requires { Tool::repeatable; }) plugin["repeatable"] = Tool::repeatable;
     return to_text(plugin);
   }
 

@@ -154,7 +154,9 @@ class Driver {
   }
 
   void advance(Job& job) {
+    context.waiting_.running = &job;
     job.drive();
+    context.waiting_.running = nullptr;
     if (!job.root || !job.root->done()) return;
     TextOutput reason;
     const plugbay_status outcome = guard(&reason, [&root = *job.root] {
@@ -162,16 +164,22 @@ class Driver {
       return PLUGBAY_OK;
     });
     const Id task = job.task ? job.task->id() : Id();
-    if (task) context.host().finish(context.self(), task, outcome, to_abi(reason.text));
-    if (!main_ || &job != &*main_) {
-      jobs_.erase(task);
-      return;
-    }
-    main_.reset();
+    const bool is_main = main_ && &job == &*main_;
     // A failed task costs only that task: run() starts again from the top.
-    if (outcome != PLUGBAY_OK && task) return schedule_run();
-    context.host().exit(context.self(), outcome == PLUGBAY_OK ? outcome : PLUGBAY_CRASHED,
-                        to_abi(reason.text));
+    const bool runs_again = is_main && outcome != PLUGBAY_OK && task;
+    // Before the task ends, or a crash between the two would lose the agent's end.
+    if (is_main && !runs_again) {
+      context.host().exit(context.self(), outcome == PLUGBAY_OK ? outcome : PLUGBAY_CRASHED,
+                          to_abi(reason.text));
+    }
+    if (task && (!job.is_deferred || outcome != PLUGBAY_OK))
+      context.host().finish(context.self(), task, outcome, to_abi(reason.text));
+    if (is_main) {
+      main_.reset();
+    } else {
+      jobs_.erase(task);
+    }
+    if (runs_again) schedule_run();
   }
 
   // Declared after the agent, so that frames are destroyed while it still exists.

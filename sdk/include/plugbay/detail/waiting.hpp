@@ -36,6 +36,7 @@ struct Waiting {
   Handle handle;
   std::map<Id, Slot> slots = {};  // by the id of the request or wait
   Slot mail = {};
+  Fiber* running = nullptr;
 };
 
 // Owns the slot of one request or wait, and cancels it if dropped before its end.

@@ -1,0 +1,105 @@
+#include "cli/trace_tree.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "cli/output.hpp"
+#include "journal/entry.hpp"
+#include "text/text.hpp"
+#include "text/units.hpp"
+
+namespace plugbay::cli {
+namespace {
+
+// A long chain would otherwise walk off the screen, and its output grow with the square of it.
+constexpr std::size_t deepest_indent = 24;
+
+bool is_outsider(std::int64_t traits) {
+  return (traits & (kernel::has_effects | kernel::is_tool)) != 0;
+}
+
+std::string remarks(const TraceTree::Step& step) {
+  return step.dead_at.empty()
+             ? ""
+             : text::printable(fmt::format("  (dead letter at {})", fmt::join(step.dead_at, ", ")));
+}
+
+}  // namespace
+
+TraceTree::TraceTree(const StoredLog& history, Id trace) : id(trace) {
+  if (history.files) {
+    for (const auto& [name, agent] : history.files->read_base().past.agents) {
+      if (is_outsider(agent.traits)) outsiders.insert(name);
+    }
+  }
+  std::map<Id, std::size_t> places;
+  for (journal::Reader reader(*history.source, history.options);
+       const auto record = reader.next();) {
+    if (record->is<journal::Buried>()) {
+      const auto buried = record->as<journal::Buried>();
+      if (const auto place = places.find(buried.message); place != places.end())
+        steps[place->second].dead_at.emplace_back(buried.agent);
+    } else if (record->is<journal::Noted>()) {
+      const kernel::Note note = record->as<journal::Noted>().note;
+      if (note.kind == kernel::Note::Kind::started && is_outsider(note.first))
+        outsiders.emplace(note.agent);
+    } else if (record->is<journal::Accepted>()) {
+      const auto accepted = record->as<journal::Accepted>();
+      if (Id(accepted.message.origin.trace) != trace) continue;
+      const auto parent = places.find(accepted.message.parent);
+      (parent == places.end() ? roots : steps[parent->second].effects).push_back(steps.size());
+      places.emplace(accepted.message.origin.id, steps.size());
+      steps.push_back({kernel::Message::make(accepted.message),
+                       std::string(accepted.provenance.address), !accepted.receivers.empty()});
+    }
+  }
+}
+
+std::string TraceTree::elapsed(const Step& step) const {
+  return "+" + text::duration_text(Duration(std::max<std::int64_t>(
+                   0, step.message->timestamp - steps[0].message->timestamp)));
+}
+
+void print_tree(const TraceTree& tree) {
+  print_line("trace " + tree.id.text());
+  std::vector<std::pair<std::size_t, std::size_t>> pending;  // a step and its depth
+  for (auto root = tree.roots.rbegin(); root != tree.roots.rend(); ++root)
+    pending.emplace_back(*root, 0);
+  while (!pending.empty()) {
+    const auto [index, depth] = pending.back();
+    pending.pop_back();
+    const TraceTree::Step& step = tree.steps[index];
+    print_line(fmt::format("{:>9}  {:{}}{} {}: {}{}", tree.elapsed(step), "",
+                           2 * std::min(depth, deepest_indent), journal::route(*step.message),
+                           journal::type_name(*step.message), journal::summary(*step.message),
+                           remarks(step)));
+    for (auto effect = step.effects.rbegin(); effect != step.effects.rend(); ++effect)
+      pending.emplace_back(*effect, depth + 1);
+  }
+}
+
+// Participants get numbers, so that names appear only as text.
+void print_sequence_diagram(const TraceTree& tree) {
+  print_line("sequenceDiagram");
+  std::map<std::string_view, std::size_t> numbers;
+  for (const TraceTree::Step& step : tree.steps) {
+    for (const std::string_view name : {view(step.message->from), view(step.message->to)}) {
+      const auto [entry, is_new] = numbers.emplace(name, numbers.size());
+      if (is_new)
+        print_line(fmt::format("  participant p{} as {}", entry->second, mermaid_text(name)));
+    }
+  }
+  for (const TraceTree::Step& step : tree.steps) {
+    const plugbay_message& message = *step.message;
+    const std::string_view arrow = message.kind != PLUGBAY_REPLY  ? "->>"
+                                   : message.status == PLUGBAY_OK ? "-->>"
+                                                                  : "--x";
+    print_line(
+        fmt::format("  p{}{}p{}: {}", numbers[view(message.from)], arrow, numbers[view(message.to)],
+                    mermaid_text(fmt::format("({}) {}{}", tree.elapsed(step),
+                                             journal::summary(message, 60), remarks(step)))));
+  }
+}
+
+}  // namespace plugbay::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "journal/records.hpp"
+#include "kernel/past.hpp"
+
+namespace plugbay::journal {
+
+// Reduces a run's records to what is still needed of them. Recovery, trimming and replay all see a
+// run through this one reading of it.
+class Fold {
+ public:
+  explicit Fold(kernel::Past start = {}) : past(std::move(start)) {}
+
+  void add(RawRecord record);
+  // Part of a send to several addresses has been read. It counts only once the rest has.
+  bool is_inside_send() const { return !held_.empty(); }
+
+  kernel::Past past;
+
+ private:
+  kernel::AgentPast& agent(std::string_view name);
+  void accept(const Accepted& record, bool is_first);
+  void accept_mail(const Accepted& record, const kernel::MessagePtr& message);
+  void accept_reply(const Accepted& record, const kernel::MessagePtr& reply);
+  void take(const Taken& record);
+  void finish(std::string_view name, Id task, bool buried);
+  void snapshot(const Snapshot& record);
+  void note(const kernel::Note& note);
+  static void note_for(kernel::AgentPast& owner, const kernel::Note& note);
+
+  std::vector<std::string> held_;
+};
+
+}  // namespace plugbay::journal

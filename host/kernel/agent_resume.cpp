@@ -1,0 +1,135 @@
+// Going on from an earlier host's run, and leaving work to a later one.
+#include <algorithm>
+
+#include "kernel/kernel.hpp"
+
+namespace plugbay::kernel {
+
+std::uint32_t traits_of(const Spec& spec) {
+  const auto trait_if = [](bool holds, Traits trait) -> std::uint32_t {
+    return holds ? trait : 0U;
+  };
+  return trait_if(spec.build.saves, saves) | trait_if(spec.build.has_effects, has_effects) |
+         trait_if(spec.build.repeatable, repeatable) |
+         trait_if(spec.kind != Kind::agent || spec.screen, is_tool) |
+         trait_if(spec.persists, persists);
+}
+
+void Agent::resume(Inheritance inheritance) {
+  Recovery& own = recovery();
+  own.tape.restart_from(std::move(inheritance.state), std::move(inheritance.takes));
+  own.echoes = std::move(inheritance.echoes);
+  own.is_resumed = inheritance.has_started;
+  generation_ = inheritance.generation;
+  std::vector<MessagePtr> unwanted;
+  Lock lock(mutex_);
+  counters_.accepted += inheritance.in_flight.size() + inheritance.queued.size();
+  for (MessagePtr& task : inheritance.in_flight) tasks_.push_back({std::move(task), Clock::now()});
+  for (MessagePtr& message : inheritance.queued) {
+    if (message->kind == PLUGBAY_TIMER) {
+      ticks_.push(std::move(message));
+    } else if (!takes_mail_) {
+      unwanted.push_back(std::move(message));
+    } else if (message->is_shutdown()) {
+      shutdown_ = std::move(message);
+      takes_mail_ = false;
+      stop_ = StopMode::when_drained;
+    } else {
+      mailbox_.push(std::move(message));
+    }
+  }
+  counters_.dead_letters += unwanted.size();
+  update_load();
+  lock.unlock();
+  for (const MessagePtr& message : unwanted) bury(*message, why_closed());
+}
+
+void Agent::end_when_fed() {
+  const Lock lock(mutex_);
+  ends_when_fed_ = true;
+  wake();
+}
+
+void Agent::note_start(const Instance& instance) {
+  const bool is_resumed = recovery_ && std::exchange(recovery_->is_resumed, false);
+  if (recovery_ && !is_resumed) recovery_->echoes = {};
+  is_in_prologue_ = true;
+  kernel_.recorder.note({is_resumed ? Note::Kind::resumed : Note::Kind::started,
+                         name_,
+                         instance.spec().build.plugin,
+                         {},
+                         traits_of(instance.spec()),
+                         instance.generation()});
+}
+
+Occasion Agent::occasion_outside_tasks(std::string_view call) const {
+  if (call == "start") return Occasion::opening;
+  if (instance_ && instance_->is_closing()) return Occasion::closing;
+  // Without saved state, it would go through all of its past again, sleeps and all.
+  const bool can_repeat =
+      call == "deliver" && instance_ && (is_in_prologue_ || instance_->spec().build.saves);
+  return can_repeat ? Occasion::loose : Occasion::other;
+}
+
+bool Agent::is_echo(Occasion occasion, std::uint64_t mark) {
+  if (!recovery_ || !Echoes::covers(occasion)) return false;
+  std::deque<std::uint64_t>& expected = recovery_->echoes.of(occasion);
+  if (!expected.empty() && expected.front() != mark) expected.clear();
+  if (expected.empty()) return false;
+  expected.pop_front();
+  return true;
+}
+
+void Agent::note_loose_sleep() {
+  is_in_prologue_ = false;
+  if (!instance_ || !instance_->spec().build.saves) return;
+  const Lock lock(mutex_);
+  snapshot_ = std::max(snapshot_, Snapshot::between_tasks);
+}
+
+void Agent::record_snapshot(const std::optional<SavedState>& state, bool is_break) {
+  std::vector<std::uint64_t> unechoed;
+  if (recovery_)
+    unechoed.assign(recovery_->echoes.of(Occasion::loose).begin(),
+                    recovery_->echoes.of(Occasion::loose).end());
+  kernel_.recorder.snapshot(name_, state, is_break, unechoed);
+}
+
+void Agent::forget(Id task) {
+  if (recovery_) recovery_->tape.forget([task](Id each) { return each == task; });
+  kernel_.recorder.note({Note::Kind::forgotten, name_, {}, task});
+}
+
+// A caller outside will not be there for the next host, so it gets its error now.
+void Agent::set_aside_mail(const Result& why) {
+  std::vector<Charge> released;
+  std::vector<MessagePtr> all;
+  Lock lock(mutex_);
+  suspended_ = true;
+  const std::size_t in_flight = tasks_.size();
+  for (Task& task : std::exchange(tasks_, {})) {
+    kernel_.timeline.cancel(task.deadline);
+    all.push_back(std::move(task.message));
+  }
+  while (!mailbox_.empty()) all.push_back(mailbox_.pop());
+  mailbox_.admit(released);
+  if (shutdown_) all.push_back(std::exchange(shutdown_, nullptr));
+  const auto is_unwanted = [](const MessagePtr& message) {
+    return message->is_request() &&
+           (view(message->from) == external_sender || message->abandoned != Status::ok);
+  };
+  const auto unwanted = static_cast<std::size_t>(std::ranges::count_if(all, is_unwanted));
+  counters_.dead_letters += unwanted;
+  set_aside_ += all.size() - unwanted;
+  kernel_.set_aside += all.size() - unwanted;
+  update_load();
+  lock.unlock();
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (!is_unwanted(all[i])) continue;
+    if (i < in_flight) kernel_.recorder.note({Note::Kind::forgotten, name_, {}, all[i]->id()});
+    bury(*all[i], why);
+    kernel_.requests.cancel_made_for(*this, all[i]->id(), why);
+  }
+}
+
+}  // namespace plugbay::kernel
