@@ -1,0 +1,12 @@
+# scripts/fuzz builds these. They are compiled into every test build too, so that they do not rot.
+file(GLOB fuzzers CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS fuzzers)
+  cmake_path(GET source STEM name)
+  if(PLUGBAY_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${name} ${source} "${PROJECT_SOURCE_DIR}/host/control/frame.cpp")
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${source})
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE Plugbay::runtime)
+endforeach()
