@@ -9,6 +9,7 @@
 #include "isolation/verify.hpp"
 #include "manifest/manifest.hpp"
 #include "platform/process.hpp"
+#include "testing/test_process.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
@@ -149,6 +150,8 @@ int run_program(int argc, char** argv) {
     isolation::run_child(arguments.subspan(2));
   if (argc > 4 && arguments[1] == isolation::verify_argument)
     isolation::run_verification(arguments.subspan(2));
+  if (argc > 4 && arguments[1] == testing::tests_argument)
+    testing::run_tests_from(arguments.subspan(2));
   CLI::App app("Runs AI agents and tools as native plugins.", "plugbay");
   app.set_version_flag("--version", "plugbay " PLUGBAY_VERSION);
   app.require_subcommand(1);

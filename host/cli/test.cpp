@@ -2,14 +2,11 @@
 
 #include <boost/property_tree/ptree.hpp>
 #include <boost/property_tree/xml_parser.hpp>
+#include <sstream>
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "kernel/last_words.hpp"
-#include "platform/crash.hpp"
-#include "platform/process.hpp"
-#include "runtime/state_folder.hpp"
-#include "testing/runner.hpp"
+#include "testing/test_process.hpp"
 #include "text/text.hpp"
 
 namespace plugbay::cli {
@@ -19,7 +16,7 @@ using Xml = boost::property_tree::ptree;
 
 void add_case(Xml& suite, const testing::TestFile& file, const testing::Test& test,
               const testing::TestResult& result) {
-  Xml& entry = suite.add("testcase", "");
+  Xml& entry = suite.add_child("testcase", Xml());
   entry.put("<xmlattr>.name", text::printable(test.name));
   entry.put("<xmlattr>.classname", text::printable(file.path.string()));
   entry.put("<xmlattr>.time",
@@ -28,7 +25,7 @@ void add_case(Xml& suite, const testing::TestFile& file, const testing::Test& te
   entry.add("failure", text::printable_lines(result.failure))
       .put("<xmlattr>.message",
            text::printable(result.failure.substr(0, result.failure.find('\n'))));
-  entry.add("system-err", fmt::format("{}", fmt::join(result.log, "\n")));
+  entry.add("system-err", text::printable_lines(result.log));
 }
 
 class Test final : public Command {
@@ -46,13 +43,12 @@ class Test final : public Command {
   }
 
   Exit run() override {
-    platform::report_crashes(kernel::describe_current_call, runtime::copies_folder);
     std::vector<testing::TestFile> files;
     files.reserve(paths_.size());
     for (const std::string& path : paths_) files.push_back(testing::read_test_file(path));
     Xml report;
-    Xml& suites = report.add("testsuites", "");
-    for (const testing::TestFile& file : files) run_file(file, suites.add("testsuite", ""));
+    Xml& suites = report.add_child("testsuites", Xml());
+    for (const testing::TestFile& file : files) run_file(file, suites.add_child("testsuite", Xml()));
     print_line(fmt::format("{} passed, {} failed", passed_, failed_));
     if (!junit_.empty())
       boost::property_tree::write_xml(
@@ -63,21 +59,21 @@ class Test final : public Command {
  private:
   void run_file(const testing::TestFile& file, Xml& suite) {
     const std::size_t failed_before = failed_;
-    for (const testing::Test& test : file.tests) {
-      const testing::TestResult result = testing::run_test(
-          file, test,
-          file.manifest.empty() ? std::filesystem::path(target.manifest) : file.manifest,
-          platform::own_program());
+    const auto report = [&](const testing::Test& test, const testing::TestResult& result) {
       ++(result.failure.empty() ? passed_ : failed_);
       print_line(fmt::format("{}  {}", result.failure.empty() ? "ok  " : "FAIL",
                              text::printable(test.name)));
       if (!result.failure.empty()) {
         print_line(text::printable_lines(result.failure));
-        for (const std::string& line : result.log) print_line("  | " + line);
+        std::istringstream log(result.log);
+        for (std::string line; std::getline(log, line);) print_line("  | " + line);
       }
       flush_output();
       add_case(suite, file, test, result);
-    }
+    };
+    testing::run_in_child(
+        file, file.manifest.empty() ? std::filesystem::path(target.manifest) : file.manifest,
+        report);
     suite.put("<xmlattr>.name", text::printable(file.path.string()));
     suite.put("<xmlattr>.tests", file.tests.size());
     suite.put("<xmlattr>.failures", failed_ - failed_before);

@@ -81,6 +81,13 @@ void print_stand_ins(const TraceTree& tree, std::string_view subject) {
 void print_as_test(const TraceTree& tree) {
   const Step& first = tree.steps.front();
   const plugbay_message& root = *first.message;
+  if (root.kind != PLUGBAY_MAIL) {
+    throw Error(Status::unsupported,
+                root.kind == PLUGBAY_TIMER
+                    ? "this trace begins with a timer, which a test cannot send; make the test "
+                      "from the trace that set it, and add an advance step"
+                    : "the beginning of this trace has been trimmed from the journal");
+  }
   const std::string_view subject = agent_of(view(root.to));
   print_line(
       "# Its agents start afresh, so replies that depended on their earlier state will "

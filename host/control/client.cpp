@@ -60,7 +60,9 @@ Frame Client::call(std::string_view operation, JsonObject arguments, std::string
     if (!frame->flag("part")) return std::move(*frame);
     on_part(*frame);
   }
-  throw Error(Status::closed, "the host ended before it answered");
+  throw Error(Status::closed,
+              "the host ended before it answered; `plugbay log` shows whether it had accepted a "
+              "message, which the next run then handles");
 }
 
 std::vector<journal::SegmentId> RemoteSource::list() const {

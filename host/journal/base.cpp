@@ -64,6 +64,7 @@ struct Loader : Decoder {
 
 void agent_fields(auto& file, auto& agent) {
   file.bytes(agent.plugin);
+  file.number(agent.build);
   file.number(agent.traits);
   file.number(agent.generation);
   file.number(agent.end);
@@ -75,6 +76,7 @@ void agent_fields(auto& file, auto& agent) {
     file.message(take.message);
     origin_fields(file, take.cause);
     file.number(take.complete);
+    file.number(take.succeeded);
     file.list(take.answers, [&](auto& answer) { answer_fields(file, answer); });
   });
   file.number(agent.last_take_is_open);

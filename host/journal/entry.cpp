@@ -20,7 +20,14 @@ std::string base64(std::string_view bytes) {
 
 JsonObject metadata_of(const plugbay_message& message) {
   JsonObject metadata;
-  if (message.metadata.size > 0) metadata = parse_json(view(message.metadata)).as_object();
+  if (message.metadata.size > 0) {
+    Json stored = parse_json(view(message.metadata));
+    if (!stored.is_object()) {
+      throw Error(Status::journal_failed,
+                  "the metadata of message " + Id(message.origin.id).text() + " is no JSON object");
+    }
+    metadata = std::move(stored.get_object());
+  }
   if (message.name.size > 0) metadata["name"] = text::with_valid_utf8(view(message.name));
   if (message.port.size > 0) metadata["port"] = text::with_valid_utf8(view(message.port));
   if ((message.origin.flags & PLUGBAY_REQUEST) != 0) metadata["request"] = true;

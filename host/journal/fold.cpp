@@ -29,6 +29,10 @@ void add_echo(AgentPast& agent, Occasion occasion, std::uint64_t mark) {
   if (auto& list = agent.echoes.of(occasion); list.size() < most_echoes) list.push_back(mark);
 }
 
+std::int64_t saturated_sum(std::int64_t time, std::int64_t period) {
+  return period > 0 ? std::min(time, INT64_MAX - period) + period : time;
+}
+
 void drop_ticks(AgentPast& agent, std::string_view timer) {
   if (agent.queued_ticks == 0) return;
   agent.queued_ticks -= std::erase_if(agent.mail, [timer](const auto& entry) {
@@ -106,7 +110,7 @@ void Fold::accept_mail(const Accepted& record, const kernel::MessagePtr& message
     ++receiver.queued_ticks;
     const auto timer = receiver.timers.find(std::string(view(message->name)));
     if (timer == receiver.timers.end()) continue;
-    timer->second.due = message->timestamp + timer->second.period;
+    timer->second.due = saturated_sum(message->timestamp, timer->second.period);
     if (timer->second.period == 0) receiver.timers.erase(timer);
   }
   if (!message->is_request()) return;
@@ -181,9 +185,10 @@ void Fold::finish(std::string_view name, Id task, bool buried) {
     request->second.buried = true;
   if (!is_fed_again(owner)) {
     drop_takes_of(owner, task);
-  } else if (!owner.takes.empty() && owner.takes.back().begins_task() &&
-             Id(owner.takes.back().cause.id) == task) {
-    owner.takes.back().complete = true;
+  } else if (!owner.takes.empty() && Id(owner.takes.back().cause.id) == task) {
+    kernel::Take& last = owner.takes.back();
+    last.complete = last.complete || last.begins_task();
+    last.succeeded = !buried;
   }
 }
 
@@ -222,6 +227,7 @@ void Fold::note_for(AgentPast& owner, const Note& note) {
       [[fallthrough]];
     case Note::Kind::resumed:
       owner.plugin = note.text;
+      owner.build = note.id.low;
       owner.traits = static_cast<std::uint32_t>(note.first);
       owner.generation = static_cast<std::uint32_t>(note.second);
       break;
@@ -259,6 +265,7 @@ void Fold::note_for(AgentPast& owner, const Note& note) {
       ended.queued_ticks = owner.queued_ticks;
       if (owner.has(kernel::persists)) {
         ended.plugin = owner.plugin;
+        ended.build = owner.build;
         ended.traits = owner.traits;
         ended.state = std::move(owner.state);
         ended.takes = std::move(owner.takes);

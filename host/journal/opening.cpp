@@ -163,7 +163,7 @@ Opening open_journal(const fs::path& folder, const Job& job, const Notice& notic
           error.status(),
           fmt::format(
               "cannot resume run {}: {}/{}. `plugbay log` prints what comes before that, and "
-              "`plugbay run --fresh` starts over and keeps the files",
+              "`plugbay run --fresh` starts over, without any agent's state, and keeps the files",
               files.run, folder.string(), error.what()));
     }
     notice(fmt::format("starting anew, without what run {} left: {}", files.run, error.what()));
@@ -178,6 +178,7 @@ kernel::Past lasting_part(kernel::Past past) {
     if (!agent.has(kernel::persists)) continue;
     kernel::AgentPast& kept = lasting.agents[entry.first];
     kept.plugin = std::move(agent.plugin);
+    kept.build = agent.build;
     kept.traits = agent.traits;
     kept.state = std::move(agent.state);
     kept.takes = std::move(agent.takes);

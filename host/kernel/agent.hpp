@@ -119,6 +119,9 @@ class Agent final : public Runnable {
   void resume(Inheritance inheritance);
   // It had asked to end: it stops as soon as its past has been fed.
   void end_when_fed();
+  // A task that had ended well can fail as it is fed again, most of all to another build.
+  void check_refed(Take& take, const Result& outcome);
+  void bury_handled(const Message& message, const Result& why);
   // Its mail is left to the next host, and so are the requests that it has made.
   bool is_suspended() const { return suspended_; }
   // These four only on the strand.

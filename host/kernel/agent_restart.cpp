@@ -184,6 +184,7 @@ Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause,
   // What has effects is never fed again, so its state is saved after each task instead.
   plan_from_tape(instance_->spec().build.has_effects && instance_->spec().build.saves);
   if (!is_replay) return outcome;
+  check_refed(*take, outcome);
   pending = true;  // its end was dealt with the first time
   return {};
 }

@@ -1,4 +1,6 @@
 // Going on from an earlier host's run, and leaving work to a later one.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "kernel/kernel.hpp"
@@ -57,7 +59,7 @@ void Agent::note_start(const Instance& instance) {
   kernel_.recorder.note({is_resumed ? Note::Kind::resumed : Note::Kind::started,
                          name_,
                          instance.spec().build.plugin,
-                         {},
+                         {0, instance.spec().build.number()},
                          traits_of(instance.spec()),
                          instance.generation()});
 }
@@ -93,6 +95,27 @@ void Agent::record_snapshot(const std::optional<SavedState>& state, bool is_brea
     unechoed.assign(recovery_->echoes.of(Occasion::loose).begin(),
                     recovery_->echoes.of(Occasion::loose).end());
   kernel_.recorder.snapshot(name_, state, is_break, unechoed);
+}
+
+void Agent::check_refed(Take& take, const Result& outcome) {
+  if (outcome.ok() || !std::exchange(take.succeeded, false)) return;
+  if (const MessagePtr message = recovery().tape.message_of(take.cause.id))
+    bury_handled(*message, {outcome.status, "it failed: " + outcome.reason});
+}
+
+void Agent::bury_handled(const Message& message, const Result& why) {
+  const Result lost{
+      why.status,
+      fmt::format("\"{}\" had handled it, but when it was fed again to rebuild the state, {}",
+                  name_, why.reason)};
+  if (message.kind == PLUGBAY_MAIL) {
+    ++kernel_.dead_letters;
+    kernel_.recorder.buried(name_, message, lost);
+  }
+  kernel_.reporter.log(Level::warning, {},
+                       fmt::format("the state of \"{}\" lacks {} {}: {}", name_,
+                                   message.kind == PLUGBAY_MAIL ? "the dead letter" : "the tick",
+                                   message.id().text(), lost.reason));
 }
 
 void Agent::forget(Id task) {

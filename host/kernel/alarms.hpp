@@ -27,6 +27,7 @@ class Alarms {
   explicit Alarms(bool is_virtual = false);
   ~Alarms() { stop(); }
 
+  bool is_virtual() const { return is_virtual_; }
   Time now() const { return is_virtual_ ? virtual_now_.load() : Clock::now(); }
   Time after(Duration delay) const { return now() + std::min(delay, century); }
   std::int64_t wall_time() const;

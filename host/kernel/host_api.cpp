@@ -175,6 +175,13 @@ plugbay_status reply(plugbay_instance self, const plugbay_origin* to,
 
 plugbay_status finish(plugbay_instance self, plugbay_id task, plugbay_status outcome,
                       plugbay_bytes reason) {
+  if (const Instance::Scope& scope = scope_of(self);
+      outcome != PLUGBAY_OK && scope.take != nullptr && Id(scope.cause.id) == Id(task)) {
+    with_instance(self, From::start, [&](const Instance& instance) {
+      instance.agent().check_refed(*scope.take, outcome_of(instance.agent(), outcome, reason));
+      return Result();
+    });
+  }
   const plugbay_status status = taped(self, HostCall::finish, From::start, [&](Agent& agent) {
     return found_if(agent.finish_task(task, outcome_of(agent, outcome, reason)), "task");
   });
@@ -354,6 +361,12 @@ std::int64_t now(plugbay_instance self) {
       taped_number(self, HostCall::now, static_cast<std::uint64_t>(time)));
 }
 
+std::uint64_t random_number(plugbay_instance self) {
+  const Handles::Use use(self);
+  return taped_number(self, HostCall::random,
+                      use.get() != nullptr ? use.get()->random() : random_bits());
+}
+
 void log_line(plugbay_instance self, std::int32_t level, plugbay_bytes text) {
   const Take* const take = scope_of(self).take;
   if (take != nullptr && take->complete) return;
@@ -400,8 +413,7 @@ const plugbay_host& host_api() {
       .interrupted = interrupted,
       .log = log_line,
       .now = now,
-      .random =
-          [](plugbay_instance self) { return taped_number(self, HostCall::random, random_bits()); },
+      .random = random_number,
       .retain =
           [](const plugbay_message* message) {
             intrusive_ptr_add_ref(static_cast<const Message*>(message));

@@ -1,10 +1,13 @@
 #include "kernel/instance.hpp"
 
+#include <fmt/format.h>
+
 #include <plugbay/detail/output.hpp>
 
 #include "kernel/handles.hpp"
 #include "kernel/host_api.hpp"
 #include "kernel/kernel.hpp"
+#include "text/text.hpp"
 
 namespace plugbay::kernel {
 
@@ -45,6 +48,11 @@ Result Instance::call_hook(const char* name, plugbay_status (*hook)(void*, plugb
                            std::string* output) {
   if (hook == nullptr) return {};
   return call({this, name}, output, [&](plugbay_output* out) { return hook(object_, out); });
+}
+
+std::uint64_t Instance::random() {
+  if (!agent_.kernel().timeline.is_virtual()) return random_bits();
+  return text::stable_hash(fmt::format("{} {} {}", agent_.name(), generation_, draws_++));
 }
 
 int Instance::process_id() const {

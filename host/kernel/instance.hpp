@@ -38,6 +38,8 @@ class Instance {
   bool is_closing() const { return closing_; }
   std::uint32_t generation() const { return generation_; }
   bool succeeds_another() const { return generation_ > 0; }
+  // In virtual time, the numbers are the same in every run.
+  std::uint64_t random();
   // Zero inside the host.
   int process_id() const;
 
@@ -80,6 +82,7 @@ class Instance {
   plugbay_instance handle_;
   void* object_ = nullptr;
   std::uint32_t generation_ = 0;
+  std::atomic<std::uint32_t> draws_ = 0;
   bool initialized_ = false;
   bool closing_ = false;
   std::atomic<bool> leaving_ = false;

@@ -47,6 +47,7 @@ struct AgentPast {
   bool has(Traits trait) const { return (traits & trait) != 0; }
 
   std::string plugin;  // empty if it never started
+  std::uint64_t build = 0;
   std::uint32_t traits = 0;
   std::uint32_t generation = 0;
   End end = End::none;

@@ -39,7 +39,7 @@ struct Note {
     job,        // text: what the run was given to do
     synced,     // first, second: the segment and offset up to which all is on disk
     suspended,  // the host stopped cleanly, with work left
-    started,    // text: the plugin; first: its Traits; second: the generation
+    started,    // text: the plugin; id: its build; first: its Traits; second: the generation
     resumed,    // the same, for the first instance after a recovery
     forgotten,  // id: a task that must not be fed again
     timer_set,  // text: its name; first: when it is due; second: its period; id: occasion and mark

@@ -4,6 +4,7 @@
 #include <plugbay/abi.h>
 
 #include <cstddef>
+#include <cstdlib>
 #include <functional>
 #include <map>
 #include <memory>
@@ -58,6 +59,9 @@ struct Build {
   const void* identity = nullptr;  // the same for every agent that shares this opened library
   // Gives the descriptor to call, which keeps its library open. Throws if it cannot.
   std::function<std::shared_ptr<const plugbay_plugin>()> open;
+
+  // The id as the journal holds it. Zero for an agent that has no library.
+  std::uint64_t number() const { return std::strtoull(id.c_str(), nullptr, 16); }
 };
 
 // Each output port, and the addresses it leads to.

@@ -56,9 +56,10 @@ bool Tape::is_too_long() const {
   return bytes_ >= longest_tape;
 }
 
-bool Tape::holds(Id task) const {
-  return std::ranges::any_of(takes_,
-                             [task](const Take& take) { return take.message->id() == task; });
+MessagePtr Tape::message_of(Id task) const {
+  const auto take =
+      std::ranges::find(takes_, task, [](const Take& each) { return each.message->id(); });
+  return take == takes_.end() ? nullptr : take->message;
 }
 
 void Tape::forget(const std::function<bool(Id)>& unwanted) {

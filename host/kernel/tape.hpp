@@ -51,7 +51,8 @@ struct Take {
   MessagePtr message;
   plugbay_origin cause;
   std::vector<HostAnswer> answers = {};
-  bool complete = false;  // if not, calls past the recorded ones are real
+  bool complete = false;   // if not, calls past the recorded ones are real
+  bool succeeded = false;  // under an earlier host, its task ended well here
   std::size_t next_answer = 0;
 
   bool begins_task() const {
@@ -75,7 +76,9 @@ class Tape {
   // Then a snapshot cannot wait for the tasks in flight to end.
   bool is_too_long() const;
 
-  bool holds(Id task) const;
+  // Null if the task began before the snapshot.
+  MessagePtr message_of(Id task) const;
+  bool holds(Id task) const { return message_of(task) != nullptr; }
   void forget(const std::function<bool(Id task)>& unwanted);
 
   void drop(const Take& take);

@@ -29,6 +29,7 @@ class Problems {
   // For a mistake that leaves nothing further to check.
   [[noreturn]] void fail(Position where, std::string message);
   void throw_if_any();
+  std::size_t count() const { return found_.size(); }
 
  private:
   [[noreturn]] void raise();

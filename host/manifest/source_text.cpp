@@ -123,6 +123,13 @@ void explain_syntax_error(std::string_view text, Position where, const std::stri
       problems.fail(at(*line, space),
                     "a no-break space is used for indentation; retype it as a plain space");
     }
+    if (const std::size_t colon = line->find(":\xc2\xa0"); colon != std::string_view::npos) {
+      problems.fail(at(*line, colon + 1),
+                    "a no-break space follows the colon; retype it as a plain space");
+    }
+    if (line->starts_with("```")) {
+      problems.fail(at(*line, 0), "this line is a Markdown fence, not YAML; delete it");
+    }
     if (const auto quote = open_quote(*line)) {
       problems.fail(at(*line, *quote),
                     fmt::format("the quote {} opened here is not closed", (*line)[*quote]));

@@ -163,7 +163,8 @@ class Player {
     const kernel::Take& take = past().takes.back();
     // An interrupt or a crash cut it short at a point that the journal does not show.
     was_disturbed_ = was_disturbed_ || survey_.forgotten.contains(take.cause.id);
-    if (!survey_.forgotten.contains(take.cause.id)) present_ = Delivery{take.message, take.cause};
+    if (!survey_.forgotten.contains(take.cause.id))
+      present_ = Delivery{.message = take.message, .cause = take.cause, .build = past().build};
   }
 
   void follow(RawRecord record) {

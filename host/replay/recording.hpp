@@ -38,6 +38,7 @@ struct Delivery {
   bool is_compared = true;  // not if what it sent has been trimmed
   bool may_be_cut_short = false;
   bool failed = false;
+  std::uint64_t build = 0;  // that was given it
 };
 
 // A new instance begins here, from this state.

@@ -53,6 +53,7 @@ class Replayer {
   Replayer(const plugbay_plugin& plugin, std::string_view name, const kernel::Spec& spec)
       : plugin_(plugin), name_(name), config_(spec.config), pulls_(spec.pulls()) {
     Script::current() = &script_;
+    verdict.build = spec.build.number();
   }
   ~Replayer() {
     end_instance();
@@ -129,12 +130,15 @@ class Replayer {
     }
     if (delivery.is_compared) {
       ++verdict.deliveries;
+      const std::size_t differing = verdict.differing;
       const bool failed = script_.failed || status >= PLUGBAY_FAILED;
       if (compare(cause(), expected, script_.sent, false, delivery.may_be_cut_short) && failed &&
           !delivery.failed && !delivery.may_be_cut_short) {
         note({cause(), "it was handled",
               "it failed" + (reason.text.empty() ? "" : ": " + text::printable(reason.text))});
       }
+      if (verdict.differing > differing && delivery.build != verdict.build)
+        verdict.other_builds.insert(delivery.build);
     }
     return give_wakes(0);
   }
@@ -220,6 +224,9 @@ std::vector<std::string> Verdict::lines(std::string_view agent) const {
   if (differing > first_differences.size())
     all.push_back(fmt::format("  and {} more", differing - first_differences.size()));
   if (!crash.empty()) all.push_back("  " + crash);
+  if (!other_builds.empty())
+    all.push_back(fmt::format("  recorded with build {:08x}, and replayed against {:08x}",
+                              fmt::join(other_builds, " and "), build));
   return all;
 }
 

@@ -17,6 +17,8 @@ struct Verdict {
   std::size_t differing = 0;
   std::vector<Difference> first_differences;
   std::string crash;  // or why it would not start
+  std::uint64_t build = 0;
+  std::set<std::uint64_t> other_builds;  // that recorded what differs
 
   bool is_same() const { return differing == 0 && crash.empty(); }
   std::vector<std::string> lines(std::string_view agent) const;

@@ -118,6 +118,22 @@ kernel::MessagePtr Resumption::renewed(const AgentPast::Mail& mail) const {
   return message;
 }
 
+void Resumption::tell_of_other_build(const Agent& agent, const AgentPast& past) const {
+  const kernel::SpecPtr spec = agent.spec();
+  const auto fed =
+      static_cast<std::size_t>(std::ranges::count_if(past.takes, &kernel::Take::begins_task));
+  if (past.build == spec->build.number() || past.end == AgentPast::End::reached ||
+      (fed == 0 && !opening_.resumes))
+    return;
+  system_.reporter.log(
+      Level::warning, {},
+      fmt::format("\"{}\" was running build {:08x}, and its file now holds {}{}", agent.name(),
+                  past.build, spec->build.id,
+                  fed == 0 ? ""
+                           : ", which rebuilds the state from the " +
+                                 text::counted(fed, "message") + " since the last snapshot"));
+}
+
 void Resumption::inherit(Agent& agent, AgentPast& past) {
   const kernel::SpecPtr spec = agent.spec();
   const bool is_same_plugin =
@@ -140,8 +156,15 @@ void Resumption::inherit(Agent& agent, AgentPast& past) {
   };
   // A task that had ended can crash the host too, when it is fed again or in a later reply.
   for (const auto& [task, count] : opening_.crashes) {
-    if (task.second == agent.name() && count >= crashes_per_task) forget(task.first);
+    if (task.second != agent.name() || count < crashes_per_task) continue;
+    const auto take = std::ranges::find(
+        past.takes, task.first, [](const kernel::Take& each) { return each.message->id(); });
+    if (take != past.takes.end() && !past.mail.contains(task.first))
+      agent.bury_handled(*take->message,
+                         {Status::crashed, fmt::format("it crashed the host {} times", count)});
+    forget(task.first);
   }
+  if (is_same_plugin) tell_of_other_build(agent, past);
 
   kernel::Inheritance inheritance;
   for (const AgentPast::Mail* mail : in_order(past)) {

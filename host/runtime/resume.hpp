@@ -21,6 +21,7 @@ class Resumption {
 
  private:
   void respawn();
+  void tell_of_other_build(const kernel::Agent& agent, const kernel::AgentPast& past) const;
   void inherit(kernel::Agent& agent, kernel::AgentPast& past);
   kernel::Result settle(const kernel::Agent& agent, const kernel::AgentPast& past,
                         const kernel::AgentPast::Mail& mail, bool& is_done) const;

@@ -19,6 +19,7 @@ constexpr auto time_to_settle = 20s;
 // For what a plugin's own thread is still working on.
 constexpr auto time_for_threads = 2s;
 constexpr std::size_t messages_shown = 8;
+constexpr std::size_t longest_log = 1U << 20U;
 
 struct StandIn {
   std::vector<Rule> rules;
@@ -57,7 +58,12 @@ void stand_in(manifest::Manifest& manifest, const std::string& name,
 struct Seen {
   kernel::MessagePtr message;
   std::vector<std::string> receivers;
+  bool is_dead = false;  // this is its burial, not its sending
   bool is_matched = false;
+
+  std::string_view kind() const {
+    return is_dead ? dead_letter_kind : journal::type_name(*message);
+  }
 };
 
 bool fits(const Seen& seen, const Pattern& pattern) {
@@ -69,7 +75,7 @@ bool fits(const Seen& seen, const Pattern& pattern) {
          (!pattern.from || kernel::is_instance_of(view(message.from), *pattern.from)) &&
          (!pattern.to || is_receiver(view(message.to)) ||
           std::ranges::any_of(seen.receivers, is_receiver)) &&
-         (!pattern.kind || journal::type_name(message) == *pattern.kind) &&
+         (pattern.kind ? seen.kind() == *pattern.kind : !seen.is_dead) &&
          (!pattern.name || view(message.name) == *pattern.name) &&
          pattern.fits_payload(view(message.payload));
 }
@@ -103,6 +109,9 @@ class Session {
   }
 
   void perform(const Expect& expect) {
+    for (const auto& name : {expect.pattern.from, expect.pattern.to}) {
+      if (name) check_known(*name);
+    }
     const auto is_seen = [&] {
       read_on();
       return std::ranges::any_of(seen_,
@@ -121,7 +130,8 @@ class Session {
     if (found == seen_.end())
       throw Error(Status::failed, "expected a " + expect.pattern.text() + unmatched());
     const auto is_later_on_route = [&](const Seen& later) {
-      return later.is_matched && journal::route(*later.message) == journal::route(*found->message);
+      return later.is_matched && later.is_dead == found->is_dead &&
+             journal::route(*later.message) == journal::route(*found->message);
     };
     if (const auto later = std::find_if(found, seen_.end(), is_later_on_route);
         later != seen_.end()) {
@@ -131,7 +141,32 @@ class Session {
     found->is_matched = true;
   }
 
+  // The failure of a request shows in its reply. That of plain mail would go unnoticed.
+  void check_for_dead_letters() {
+    read_on();
+    const auto dead = std::ranges::find_if(seen_, [](const Seen& each) {
+      return each.is_dead && !each.is_matched && !each.message->is_request();
+    });
+    if (dead != seen_.end())
+      throw Error(Status::failed, "a message failed, and no step expects that:" + line_of(*dead));
+  }
+
  private:
+  // A misspelt name would make any expect_no pass.
+  void check_known(const std::string& name) const {
+    const std::string_view owner = std::string_view(name).substr(0, name.find(".child-"));
+    if (name == kernel::external_sender || name == kernel::broadcast_address ||
+        name.find(':') != std::string::npos)
+      return;
+    std::vector<std::string> names;
+    for (const kernel::Agent* agent : system_.kernel.registry.all()) {
+      if (kernel::is_instance_of(agent->name(), owner)) return;
+      names.emplace_back(kernel::agent_of(agent->name()));
+    }
+    throw Error(Status::not_found,
+                "there is no agent " + text::quoted(name) + text::suggestion(name, names));
+  }
+
   bool wait_for(const std::function<bool()>& holds, Duration limit) {
     const kernel::Time deadline = kernel::after(limit);
     while (!runtime::wait_briefly_for_rest(system_, holds)) {
@@ -142,18 +177,24 @@ class Session {
 
   void read_on() {
     while (const auto record = reader_.next()) {
-      if (!record->is<journal::Accepted>()) continue;
-      const auto accepted = record->as<journal::Accepted>();
-      // The test's own messages prove nothing.
-      if (own_.contains(accepted.message.origin.id)) continue;
-      seen_.push_back({kernel::Message::make(accepted.message),
-                       {accepted.receivers.begin(), accepted.receivers.end()}});
+      if (record->is<journal::Buried>()) {
+        const auto buried = record->as<journal::Buried>();
+        if (const auto message = messages_.find(buried.message); message != messages_.end())
+          seen_.push_back({message->second, {std::string(buried.agent)}, true});
+      } else if (record->is<journal::Accepted>()) {
+        const auto accepted = record->as<journal::Accepted>();
+        const kernel::MessagePtr message = kernel::Message::make(accepted.message);
+        messages_[message->id()] = message;
+        // The test's own messages prove nothing.
+        if (!own_.contains(message->id()))
+          seen_.push_back({message, {accepted.receivers.begin(), accepted.receivers.end()}});
+      }
     }
   }
 
   static std::string line_of(const Seen& seen) {
-    return fmt::format("\n  {} {}: {}", journal::type_name(*seen.message),
-                       journal::route(*seen.message), journal::summary(*seen.message));
+    return fmt::format("\n  {} {}: {}", seen.kind(), journal::route(*seen.message),
+                       journal::summary(*seen.message));
   }
 
   std::string unmatched() const {
@@ -170,6 +211,7 @@ class Session {
   runtime::System& system_;
   journal::Reader reader_;
   std::set<Id> own_;
+  std::map<Id, kernel::MessagePtr> messages_;
   std::vector<Seen> seen_;
 };
 
@@ -181,7 +223,7 @@ TestResult run_test(const TestFile& file, const Test& test,
   const kernel::Time began = kernel::Clock::now();
   struct Log {
     std::mutex mutex;
-    std::vector<std::string> lines;
+    std::string lines;
   };
   const auto log = std::make_shared<Log>();
   manifest::Problems problems(manifest_file.string());
@@ -193,7 +235,8 @@ TestResult run_test(const TestFile& file, const Test& test,
   for (manifest::AgentEntry& agent : setup.manifest.agents) agent.persist = false;
   setup.log = [log](kernel::Level, std::string_view source, std::string_view text) {
     const std::lock_guard lock(log->mutex);
-    log->lines.push_back(fmt::format("{}: {}", source.empty() ? "plugbay" : source, text));
+    if (log->lines.size() < longest_log)
+      log->lines += fmt::format("{}: {}\n", source.empty() ? "plugbay" : source, text);
   };
 
   TestResult result;
@@ -211,6 +254,8 @@ TestResult run_test(const TestFile& file, const Test& test,
       where = step.where;
       std::visit([&session](const auto& action) { session.perform(action); }, step.action);
     }
+    where = test.where;
+    session.check_for_dead_letters();
   } catch (const manifest::Mistakes&) {
     throw;
   } catch (const Error& error) {

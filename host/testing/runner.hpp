@@ -6,7 +6,7 @@ namespace plugbay::testing {
 
 struct TestResult {
   std::string failure;  // empty if it passed
-  std::vector<std::string> log;
+  std::string log = {};
   Duration took = Duration::zero();
 };
 

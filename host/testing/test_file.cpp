@@ -29,7 +29,8 @@ auto payload_into(Pattern& pattern, Problems& problems) {
 Pattern read_pattern(const Value& value, Problems& problems) {
   Pattern pattern;
   const auto read_kind = [&pattern](const Value& kind) {
-    const std::vector<std::string> kinds{"task", "result", "error", "control"};
+    const std::vector<std::string> kinds{"task", "result", "error", "control",
+                                         std::string(dead_letter_kind)};
     if (const auto index = kind.choice(kinds)) pattern.kind = kinds[*index];
   };
   value.read_keys("an expectation", {{"from", text_into(pattern.from)},
@@ -48,16 +49,22 @@ Pattern read_pattern(const Value& value, Problems& problems) {
 
 Rule read_rule(const Value& value, Problems& problems) {
   Rule rule;
-  value.read_keys(
-      "a stand-in's rule",
-      {
-          {"when", payload_into(rule.when, problems)},
-          {"contains", text_into(rule.when.contains)},
-          {"reply",
-           [&](const Value& reply) { manifest::read_payload(reply, rule.reply, problems); }},
-          {"error", text_into(rule.error)},
-          {"once", [&](const Value& once) { rule.once = once.flag().value_or(false); }},
-      });
+  bool has_reply = false;
+  const auto read_reply = [&](const Value& reply) {
+    has_reply = true;
+    manifest::read_payload(reply, rule.reply, problems);
+  };
+  const std::size_t earlier = problems.count();
+  value.read_keys("a stand-in's rule",
+                  {
+                      {"when", payload_into(rule.when, problems)},
+                      {"contains", text_into(rule.when.contains)},
+                      {"reply", read_reply},
+                      {"error", text_into(rule.error)},
+                      {"once", [&](const Value& once) { rule.once = once.flag().value_or(false); }},
+                  });
+  if (problems.count() == earlier && has_reply == rule.error.has_value())
+    value.complain("a rule needs either a reply or an error");
   return rule;
 }
 
@@ -78,6 +85,8 @@ void read_step(const Value& value, Test& test, Problems& problems) {
     step.where = time.where();
     step.action.emplace<Advance>().time = time.duration().value_or(Duration());
   };
+  if (value.node().entries.size() > 1)
+    value.complain("a step does one thing; begin each with a \"- \"");
   value.read_keys("a step", {{"send", post(false)},
                              {"ask", post(true)},
                              {"advance", advance},
@@ -94,6 +103,7 @@ Test read_test(const Value& value, Problems& problems) {
     std::vector<Rule>& rules = test.stand_ins[agent.key()];
     agent.each_item([&](const Value& rule) { rules.push_back(read_rule(rule, problems)); });
   };
+  const std::size_t earlier = problems.count();
   value.read_keys(
       "a test",
       {
@@ -106,7 +116,8 @@ Test read_test(const Value& value, Problems& problems) {
            }},
       });
   const auto expects = [](const Step& step) { return std::holds_alternative<Expect>(step.action); };
-  if (std::ranges::none_of(test.steps, expects)) value.complain("this test expects nothing");
+  if (problems.count() == earlier && std::ranges::none_of(test.steps, expects))
+    value.complain("this test expects nothing");
   return test;
 }
 

@@ -10,11 +10,13 @@
 
 namespace plugbay::testing {
 
+constexpr std::string_view dead_letter_kind = "dead-letter";
+
 // A message fits if it has all that is set.
 struct Pattern {
   std::optional<std::string> from;
   std::optional<std::string> to;
-  std::optional<std::string> kind;  // "task", "result", "error" or "control"
+  std::optional<std::string> kind;
   std::optional<std::string> name;
   std::optional<std::string> payload;
   std::optional<std::string> contains;

@@ -70,6 +70,12 @@ MISTAKES = {
     "first line indented": (" autoload: no\n" + SHOUT, "1:1", "indentation"),
     "tab": (changed("    plugin: print", "\tplugin: print"), "6:1", "tab"),
     "no-break space": (changed("  screen:", "\xa0\xa0screen:"), "5:1", "no-break space"),
+    "no-break space after a key": (
+        changed("plugin: upper", "plugin:\xa0upper"),
+        "3:12",
+        "no-break",
+    ),
+    "markdown fence": (f"```yaml\n{SHOUT}```\n", "1:1", "Markdown fence"),
     "latin-1": (SHOUT.encode("latin-1"), "8:27", "UTF-8"),
     "no unit": (with_key("timeout: 30"), "4:5", "write 30s or 30ms"),
     "not a count": (with_key("replicas: 2.5"), "4:5", "whole number"),

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import signal
 
@@ -212,6 +213,22 @@ def test_a_message_that_crashes_the_host_each_time_is_dead_lettered(site):
     assert (letter["payload"], "crashed the host" in letter["reason"]) == ("segv", True)
 
 
+@pytest.mark.parametrize("fault", ["throws", "crashes"])
+def test_old_mail_that_a_new_build_cannot_be_fed_is_reported_and_kept(site, fault):
+    held_mail(site)
+    site.command("resume", "a")
+    assert site.ask("a", "word") == "v1 4"
+    crash(site)
+    site.put("ledger", ledger(f"{fault}-in-message"))
+    for _ in range(2 if fault == "crashes" else 0):
+        assert site.spawn("run", "--until-idle").wait(PATIENCE) == -signal.SIGSEGV
+    site.start()
+    eventually(lambda: site.lines("dead-letters"))
+    eventually(lambda: 'the state of "a" lacks the dead letter' in site.errors())
+    assert fault == "crashes" or "rebuilds the state from the 4 messages" in site.errors()
+    assert [letter["payload"] for letter in site.lines("dead-letters")] == ["word"]
+
+
 def test_an_agent_that_had_finished_stays_so(site):
     site.start({"agents": {"a": {"plugin": "looper"}, "b": {"plugin": "echo"}}})
     site.ask("a", "return")
@@ -255,6 +272,17 @@ def test_damage_in_the_middle_is_an_error_with_its_place_and_a_way_forward(site,
     assert "external -> a: 1" in site.command("log", code=1).stdout
     finish(site, "--fresh")
     assert path.read_bytes() == before
+
+
+def test_a_damaged_file_that_is_cut_at_the_named_byte_resumes_from_there(site):
+    held_mail(site)
+    site.command("send", "a", "-", input="more\n" * 50)
+    crash(site)
+    (path,) = segments(site)
+    with open(path, "r+b") as file:
+        os.pwrite(file.fileno(), b"\xff" * 4, 2048)
+    os.truncate(path, int(re.search(r"at byte (\d+)", site.refusal("run"))[1]))
+    assert 3 < int(re.search(r"final count (\d+)", finish(site).stderr)[1]) < 53
 
 
 def test_a_stored_journal_of_format_1_still_opens(site):

@@ -1,8 +1,11 @@
 """`plugbay test`, and tests made from traces."""
 
+import json
+import re
 from xml.etree import ElementTree
 
 import pytest
+from harness import eventually
 
 TEAM = {
     "agents": {"a": {"plugin": "looper"}, "upper": {"plugin": "upper", "replicas": 2}},
@@ -56,7 +59,8 @@ def test_tests_send_stand_in_advance_and_expect(site):
         ("expect: {from: upper, payload: <b>}", "upper.1 -> external: <B>"),
         ("expect: {to: upper}", "expected a message to upper"),
         ("expect_no: {from: upper}", "but saw"),
-        ("{send: {to: nobody}, expect: {to: a}}", "not found"),
+        ("send: {to: nobody}\n  - expect: {to: a}", "not found"),
+        ("expect_no: {from: uper}", 'no agent "uper"; did you mean "upper"'),
     ],
 )
 def test_a_failure_names_its_line_and_what_happened_instead(site, step, reason):
@@ -71,6 +75,42 @@ def test_a_failure_names_its_line_and_what_happened_instead(site, step, reason):
     assert reason in suite.find("testcase/failure").text
 
 
+def test_mail_that_fails_must_be_expected_to(site):
+    text = "tests:\n- steps:\n  - send: {to: a, payload: throw}\n  - "
+    said = run_tests(site, text + "expect_no: {kind: error}", code=1).stdout
+    assert "dead-letter external -> a: throw" in said
+    run_tests(site, text + "expect: {to: a, kind: dead-letter}", code=0)
+
+
+def test_a_crash_fails_only_its_own_test(site):
+    site.write({"agents": {"a": {"plugin": "ledger"}}})
+    tests = [
+        {"name": word, "steps": [{"ask": {"to": "a", "payload": word}}, {"expect": {"from": "a"}}]}
+        for word in ("first", "segv", "last")
+    ]
+    (site.folder / "t.yaml").write_text(json.dumps({"tests": tests}))
+    done = site.command("test", "t.yaml", "--junit", "report.xml", code=1)
+    assert "FAIL  segv" in done.stdout and done.stdout.endswith("2 passed, 1 failed\n")
+    assert "ledger.so" in done.stderr
+    assert "SIGSEGV" in ElementTree.parse(site.folder / "report.xml").find(".//failure").text
+
+
+def test_random_numbers_are_the_same_in_every_test(site):
+    site.write({"agents": {"a": {"plugin": "ledger"}}})
+    steps = [{"ask": {"to": "a", "payload": word}} for word in ("roll", "last")]
+    test = {"steps": [*steps, {"expect": {"payload": "shown on failure"}}]}
+    (site.folder / "t.yaml").write_text(json.dumps({"tests": [test, test]}))
+    first, second = re.findall(r"external: (\d+)\n", site.command("test", "t.yaml", code=1).stdout)
+    assert first == second != "0"
+
+
+def test_a_trace_that_a_timer_began_cannot_become_a_test(site):
+    site.start({"agents": {"a": {"plugin": "ledger"}}})
+    site.ask("a", "every 20")
+    tick = eventually(lambda: [m for m in site.lines("log") if m["type"] == "control"])[0]
+    assert "begins with a timer" in site.refusal("trace", tick["id"], "--as-test")
+
+
 def test_messages_on_one_route_must_come_in_the_order_expected(site):
     steps = [f"ask: {{to: a, payload: {word}}}" for word in ("x", "y")]
     steps += [f"expect: {{from: a, payload: {word}}}" for word in ("y", "x")]
@@ -83,6 +123,8 @@ def test_messages_on_one_route_must_come_in_the_order_expected(site):
     [
         ("tests: [{steps: [{expcet: {to: a}}]}]", 'did you mean "expect"'),
         ("tests: [{steps: [{send: {to: a}}]}]", "expects nothing"),
+        ("tests: [{steps: [{send: {to: a}, expect_no: {to: a}}]}]", "does one thing"),
+        ("tests: [{stand_ins: {a: [{when: x}]}, steps: [{expect: {to: a}}]}]", "either a reply"),
         ("tests: []", "no tests"),
     ],
 )

@@ -1,4 +1,4 @@
-// The input is tried as a segment, and as records with good checksums, which reach further.
+// The input is tried as it is, and with good checksums, which reach further.
 #include <algorithm>
 
 #include "journal/base.hpp"
@@ -12,22 +12,33 @@ using namespace plugbay::journal;
 
 namespace {
 
-std::string framed(std::string_view records, bool as_one) {
-  std::string segment(segment_header_size, '\0');
-  write_segment_header(segment);
-  while (records.size() > 1) {
-    const std::string_view record =
-        records.substr(1, as_one ? records.size() : 1 + static_cast<unsigned char>(records[0]));
-    records.remove_prefix(record.size() + 1);
-    const std::size_t offset = segment.size();
-    segment.resize(offset + frame_size(record.size()));
-    record.copy(&segment[offset + frame_header_size], record.size());
-    seal_frame(segment, offset, record.size());
+std::string resealed(std::string segment) {
+  for (std::size_t offset = segment_header_size; offset < segment.size();) {
+    const std::size_t size = claimed_size(std::string_view(segment).substr(offset));
+    if (size == 0 || size > segment.size() - offset - frame_header_size) break;
+    seal_frame(segment, offset, size);
+    offset += frame_size(size);
   }
   return segment;
 }
 
-void read(std::string_view segment, kernel::Past start) {
+// Each record is a length and its bytes, then zeros so that it does not end too soon.
+std::string framed(std::string_view records) {
+  constexpr std::size_t padding = 128;
+  std::string segment(segment_header_size, '\0');
+  write_segment_header(segment);
+  while (records.size() > 1) {
+    const std::string_view record = records.substr(1, static_cast<unsigned char>(records[0]));
+    records.remove_prefix(record.size() + 1);
+    const std::size_t offset = segment.size();
+    segment.resize(offset + frame_size(record.size() + padding));
+    record.copy(&segment[offset + frame_header_size], record.size());
+    seal_frame(segment, offset, record.size() + padding);
+  }
+  return segment;
+}
+
+void read(std::string_view segment, kernel::Past start = {}) {
   const auto store = memory_store();
   std::ranges::copy(segment, store->open({1, 1}, segment.size()).begin());
   Fold fold(std::move(start));
@@ -41,18 +52,22 @@ void read(std::string_view segment, kernel::Past start) {
   Base::decoded(Base{0, std::move(fold.past)}.encoded());
 }
 
+bool succeeds(const auto& attempt) {
+  try {
+    attempt();
+    return true;
+  } catch (const Error&) {
+    return false;  // a refusal is a right answer
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  if (size == 0) return 0;
-  const std::string_view input(reinterpret_cast<const char*>(data) + 1, size - 1);
-  try {
-    if (data[0] % 3 == 0) read(input, {});
-    if (data[0] % 3 == 1) read(framed(input, false), {});
-    if (data[0] % 3 == 2)
-      read(framed(input.substr(input.size() / 2), false), Base::decoded(framed(input, true)).past);
-  } catch (const Error&) {
-    return 0;  // a refusal is a right answer
-  }
+  const std::string input(reinterpret_cast<const char*>(data), size);
+  succeeds([&] { read(input); });
+  succeeds([&] { read(resealed(input)); });
+  succeeds([&] { read(framed(input)); });
+  succeeds([&] { read(framed(input.substr(size / 2)), Base::decoded(resealed(input)).past); });
   return 0;
 }
