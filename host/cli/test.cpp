@@ -48,7 +48,8 @@ class Test final : public Command {
     for (const std::string& path : paths_) files.push_back(testing::read_test_file(path));
     Xml report;
     Xml& suites = report.add_child("testsuites", Xml());
-    for (const testing::TestFile& file : files) run_file(file, suites.add_child("testsuite", Xml()));
+    for (const testing::TestFile& file : files)
+      run_file(file, suites.add_child("testsuite", Xml()));
     print_line(fmt::format("{} passed, {} failed", passed_, failed_));
     if (!junit_.empty())
       boost::property_tree::write_xml(
