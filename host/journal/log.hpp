@@ -30,7 +30,7 @@ class Log final : public Source {
 
   template <class Record>
   void append(const Record& record) {
-    append_all(1, [&record](std::size_t) -> const Record& { return record; });
+    append_all(1, [only = &record](std::size_t) -> const Record& { return *only; });
   }
   // These lie together in one segment.
   template <class RecordAt>

@@ -44,7 +44,9 @@ void Agent::accept(MessagePtr message, const std::shared_ptr<Outbox>& sender) {
     lock.unlock();
     return kernel_.recorder.handled(name_, *message);
   }
-  if (closed) {
+  const bool is_rejected =
+      !message->is_shutdown() && mailbox_.full() && spec_->mailbox.overflow == Overflow::reject;
+  if (closed || is_rejected) {
     dead.push_back(std::move(message));
   } else if (message->is_shutdown()) {
     shutdown_ = std::move(message);
@@ -55,8 +57,6 @@ void Agent::accept(MessagePtr message, const std::shared_ptr<Outbox>& sender) {
   } else if (spec_->mailbox.overflow == Overflow::block) {
     Charge charge(sender, this, message->weight());
     mailbox_.push(std::move(message), std::move(charge));
-  } else if (spec_->mailbox.overflow == Overflow::reject) {
-    dead.push_back(std::move(message));
   } else {
     while (mailbox_.full()) {
       dead.push_back(mailbox_.evict());

@@ -100,7 +100,8 @@ Library::Library(const fs::path& copy, const fs::path& original_folder)
 Library::~Library() {
   if (!opened_->threads) return;
   static std::mutex mutex;
-  static auto* const retired = new std::vector<std::unique_ptr<Opened>>;  // they outlast exit
+  // Never freed, so that they outlast exit.
+  static auto* const retired = std::make_unique<std::vector<std::unique_ptr<Opened>>>().release();
   const std::set<int> alive = platform::thread_ids();
   std::set<int> suspects = alive;
   for (const int earlier : *opened_->threads) suspects.erase(earlier);

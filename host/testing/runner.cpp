@@ -47,7 +47,7 @@ void stand_in(manifest::Manifest& manifest, const std::string& name,
     entry = manifest.agents.emplace(entry);
     entry->name = name;
   }
-  const auto make = [rules] { return StandIn{rules}; };
+  auto make = [rules] { return StandIn{rules}; };
   entry->built_in =
       std::make_shared<detail::Definition<StandIn, decltype(make)>>("stand-in", "test", make);
   entry->stands_in = true;
