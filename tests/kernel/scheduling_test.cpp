@@ -71,7 +71,7 @@ TEST_CASE("blocking agents run side by side, off the lanes") {
   };
   static constexpr int count = 100;
   Gate gate;
-  const auto make = [&gate] { return Blocker{&gate}; };
+  auto make = [&gate] { return Blocker{&gate}; };
   auto definition =
       std::make_shared<detail::Definition<Blocker, decltype(make)>>("blocker", "1", make);
   definition->flags |= PLUGBAY_BLOCKS;
