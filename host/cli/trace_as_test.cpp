@@ -94,7 +94,7 @@ void print_as_test(const TraceTree& tree) {
       "differ.\ntests:");
   print_line("  - name: trace " + tree.id.text());
   print_stand_ins(tree, subject);
-  const std::string port = root.port.size > 0 ? "/" + std::string(view(root.port)) : "";
+  const std::string port = root.port.size > 0 ? fmt::format("/{}", view(root.port)) : "";
   print_content(
       fmt::format("    steps:\n      - {}: {{to: {}, payload: {}{}{}}}\n",
                   first.message->is_request() ? "ask" : "send", scalar(std::string(subject) + port),

@@ -57,8 +57,9 @@ TraceTree::TraceTree(const StoredLog& history, Id trace) : id(trace) {
 }
 
 std::string TraceTree::elapsed(const Step& step) const {
-  return "+" + text::duration_text(Duration(std::max<std::int64_t>(
-                   0, step.message->timestamp - steps[0].message->timestamp)));
+  const Duration since(
+      std::max<std::int64_t>(0, step.message->timestamp - steps[0].message->timestamp));
+  return fmt::format("+{}", text::duration_text(since));
 }
 
 void print_tree(const TraceTree& tree) {
