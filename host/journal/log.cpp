@@ -24,10 +24,19 @@ void Log::begin() {
   roll(0);
 }
 
+// A failure is final, and every later writer hears its cause, since any of them may report first.
 void Log::roll(std::size_t needed) {
-  // It stays so if anything below fails.
-  if (std::exchange(closed_, true)) throw Error(Status::journal_failed, "the journal is closed");
-  seal();
+  if (!why_closed_.empty()) throw Error(Status::journal_failed, why_closed_);
+  try {
+    seal();
+    open_next(needed);
+  } catch (const std::exception& error) {
+    why_closed_ = error.what();
+    throw;
+  }
+}
+
+void Log::open_next(std::size_t needed) {
   if (needed > max_record_size)
     throw Error(Status::journal_failed, "a record is past the limit of 1 GiB");
   const std::uint64_t usual = std::min({first_segment_size << std::min<std::uint64_t>(opened_++, 8),
@@ -39,7 +48,6 @@ void Log::roll(std::size_t needed) {
   write_segment_header(memory_);
   used_ = segment_header_size;
   ++index_;
-  closed_ = false;
 }
 
 void Log::seal() {
@@ -106,7 +114,7 @@ void Log::sync() {
 
 void Log::close() {
   const std::lock_guard lock(mutex_);
-  closed_ = true;
+  if (why_closed_.empty()) why_closed_ = "the journal is closed";
   seal();
 }
 

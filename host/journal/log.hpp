@@ -62,6 +62,7 @@ class Log final : public Source {
     used_ += frame_size(size);
   }
   void roll(std::size_t needed);
+  void open_next(std::size_t needed);
   void seal();
   void trim(std::uint64_t incoming);
   void plan_trimming();
@@ -79,7 +80,7 @@ class Log final : public Source {
   std::uint64_t prepared_ = 0;
   std::span<char> memory_;
   std::size_t used_ = 0;
-  bool closed_ = false;
+  std::string why_closed_;
 
   std::mutex sync_mutex_;
   std::pair<std::uint64_t, std::size_t> synced_;  // index and offset
