@@ -35,8 +35,9 @@ def kill_repeatedly(site, kills, seed, longest):
     generator = random.Random(seed)
     with_work = 0
     for _ in range(kills):
-        site.launch()
-        # The shortest waits end inside recovery, and the longer ones inside trimming and reloads.
+        # Waits from the launch end inside recovery. Those from the host's first answer end inside
+        # trimming and reloads, however slow the machine is.
+        generator.choice([site.launch, site.start])()
         time.sleep(generator.uniform(0, longest))
         if generator.random() < 0.3:
             site.spawn("reload", generator.choice(["one", "two"]))
