@@ -66,7 +66,7 @@ void print_stand_ins(const TraceTree& tree, std::string_view subject) {
   }
   // Those that this trace does not reach must not start either: they may need keys or devices.
   for (const std::string& name : tree.outsiders) {
-    if (agent_of(name) != subject && name.find(".child-") == std::string::npos)
+    if (agent_of(name) != subject && name.find(kernel::child_mark) == std::string::npos)
       rules[agent_of(name)];
   }
   if (!rules.empty()) print_line("    stand_ins:");
@@ -94,11 +94,11 @@ void print_as_test(const TraceTree& tree) {
       "differ.\ntests:");
   print_line("  - name: trace " + tree.id.text());
   print_stand_ins(tree, subject);
-  const std::string port = root.port.size > 0 ? fmt::format("/{}", view(root.port)) : "";
+  const std::string address = kernel::with_port(subject, view(root.port));
   print_content(
       fmt::format("    steps:\n      - {}: {{to: {}, payload: {}{}{}}}\n",
-                  first.message->is_request() ? "ask" : "send", scalar(std::string(subject) + port),
-                  payload_of(root), name_key(root),
+                  first.message->is_request() ? "ask" : "send", scalar(address), payload_of(root),
+                  name_key(root),
                   root.priority == PLUGBAY_NORMAL
                       ? ""
                       : fmt::format(", priority: {}", journal::priority_name(root.priority))));

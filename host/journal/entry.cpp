@@ -5,6 +5,7 @@
 #include <boost/beast/core/detail/base64.hpp>
 #include <plugbay/id.hpp>
 
+#include "kernel/address.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
@@ -96,8 +97,8 @@ JsonObject to_json(const plugbay_message& message) {
 }
 
 std::string route(const plugbay_message& message) {
-  return text::printable(fmt::format("{} -> {}{}{}", view(message.from), view(message.to),
-                                     message.port.size > 0 ? "/" : "", view(message.port)));
+  return text::printable(fmt::format("{} -> {}", view(message.from),
+                                     kernel::with_port(view(message.to), view(message.port))));
 }
 
 std::string summary(const plugbay_message& message, std::size_t width) {

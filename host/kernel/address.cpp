@@ -31,6 +31,12 @@ std::string_view agent_of(std::string_view instance) {
   return is_replica ? instance.substr(0, dot) : instance;
 }
 
+std::string with_port(std::string_view target, std::string_view port) {
+  std::string address(target);
+  if (!port.empty()) address.append(1, '/').append(port);
+  return address;
+}
+
 std::string agent_name_problem(std::string_view name) {
   if (name == broadcast_address || name == external_sender) return "that name is reserved";
   return problem(name, " :/,\\\"");

@@ -33,6 +33,12 @@ inline bool is_instance_of(std::string_view instance, std::string_view name) {
   return instance == name || agent_of(instance) == name;
 }
 
+// Stands between an owner's name and the number of a child that was given no name.
+constexpr std::string_view child_mark = ".child-";
+
+// "agent/port", or the target alone if there is no port.
+std::string with_port(std::string_view target, std::string_view port);
+
 // Each says what is wrong with the name, or returns nothing.
 std::string agent_name_problem(std::string_view name);
 std::string label_problem(std::string_view role_tag_or_port);

@@ -1,9 +1,8 @@
 // What enters from outside the host.
 #include "runtime/sender.hpp"
 
-#include <fmt/format.h>
-
 #include "journal/dead_letters.hpp"
+#include "kernel/address.hpp"
 #include "kernel/host_api.hpp"
 #include "runtime/system.hpp"
 
@@ -124,9 +123,8 @@ RetryCount Runtime::retry_dead_letters(const GaveUp& gave_up) {
                                .deadline = 0,
                                .depth = 0,
                                .flags = 0};
-    const std::string port = message.port.size > 0 ? fmt::format("/{}", view(message.port)) : "";
     try {
-      many.send(std::string(letter.agent) + port,
+      many.send(kernel::with_port(letter.agent, view(message.port)),
                 Payload::as(static_cast<Content>(message.content), view(message.payload),
                             view(message.name)),
                 {.priority = static_cast<Priority>(message.priority),

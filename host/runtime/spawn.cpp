@@ -23,7 +23,7 @@ std::string name_for(const System& system, const kernel::Agent& parent, JsonObje
   }
   // Starting from the count finds a free number soon, and uses old ones again.
   for (std::size_t number = children + 1; name.empty(); ++number) {
-    std::string numbered = fmt::format("{}.child-{}", parent.name(), number);
+    std::string numbered = fmt::format("{}{}{}", parent.name(), kernel::child_mark, number);
     if (system.kernel.registry.is_free(numbered)) name = std::move(numbered);
   }
   entry.erase("name");

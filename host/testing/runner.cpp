@@ -154,7 +154,7 @@ class Session {
  private:
   // A misspelt name would make any expect_no pass.
   void check_known(const std::string& name) const {
-    const std::string_view owner = std::string_view(name).substr(0, name.find(".child-"));
+    const std::string_view owner = std::string_view(name).substr(0, name.find(kernel::child_mark));
     if (name == kernel::external_sender || name == kernel::broadcast_address ||
         name.find(':') != std::string::npos)
       return;
