@@ -7,7 +7,8 @@
 
 namespace {
 
-constexpr std::size_t memory_limit = 24U << 20U;
+// An agent moves between threads, and each thread's heap may keep this much after a spill.
+constexpr std::size_t memory_limit = 12U << 20U;
 constexpr std::size_t entry_overhead = 80;
 constexpr std::size_t most_runs = 128;
 
