@@ -27,7 +27,7 @@ target_link_libraries(plugbay PRIVATE Plugbay::runtime CLI11::CLI11 fmt::fmt)
 # Nearly every file includes these, and parsing them is a third of the build.
 target_precompile_headers(plugbay_runtime PRIVATE
   <algorithm> <condition_variable> <filesystem> <functional> <map> <set> <thread>
-  <boost/circular_buffer.hpp> <boost/container/small_vector.hpp> <boost/json/value.hpp> <fmt/format.h>)
+  <boost/container/small_vector.hpp> <boost/json/value.hpp> <fmt/format.h>)
 target_precompile_headers(plugbay REUSE_FROM plugbay_runtime)
 
 # Asio's fences order nothing that a lane's locks do not, and the thread sanitizer rejects them.

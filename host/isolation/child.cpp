@@ -10,6 +10,7 @@
 #include "loader/library.hpp"
 #include "platform/child_process.hpp"
 #include "platform/process.hpp"
+#include "platform/shared_memory.hpp"
 
 namespace plugbay::isolation {
 namespace {
@@ -122,7 +123,9 @@ class Child {
 }  // namespace
 
 void run_child(std::span<char*> arguments) {
-  Channel calls{platform::LocalStream(platform::inherited_descriptor(0))};
+  const platform::SharedMemory slots(platform::inherited_descriptor(2), sizeof(Hatch::Slots));
+  Channel calls{platform::LocalStream(platform::inherited_descriptor(0)),
+                Hatch::for_child(slots.data())};
   Channel threads{platform::LocalStream(platform::inherited_descriptor(1))};
   const std::uint64_t memory_limit = std::stoull(arguments[1]);
   std::thread(keep_watch, std::cref(calls.stream()), memory_limit).detach();

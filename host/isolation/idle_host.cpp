@@ -2,6 +2,7 @@
 
 #include "kernel/clock.hpp"
 #include "kernel/host_api.hpp"
+#include "kernel/ids.hpp"
 
 namespace plugbay::isolation {
 namespace {

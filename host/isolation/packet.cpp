@@ -5,16 +5,17 @@
 namespace plugbay::isolation {
 namespace {
 
-using Size = std::uint32_t;
-
-constexpr std::size_t largest_packet = 1U << 30U;
-constexpr std::size_t usual_buffer = 16U << 10U;
-
 void fields(auto& codec, auto& packet) {
   codec.fixed(packet.op);
   codec.number(packet.first);
   codec.number(packet.second);
-  wire::message_fields(codec, packet.message);
+  // Every other packet is a result, which then fits into one cache line.
+  if (packet.op == Op::result) {
+    codec.fixed(packet.message.parent);
+    codec.bytes(packet.message.payload);
+  } else {
+    wire::message_fields(codec, packet.message);
+  }
 }
 
 }  // namespace
@@ -74,41 +75,16 @@ Packet decode_packet(std::string_view frame) {
   return packet;
 }
 
-bool Channel::write(const Packet& packet) {
-  wire::Encoder measure{wire::CountingSink()};
-  fields(measure, packet);
-  if (measure.sink.size > largest_packet)
-    throw Error(Status::too_large, "more than 1 GiB cannot pass between processes");
-  output_.resize(sizeof(Size) + measure.sink.size);
-  wire::Encoder encoder{wire::MemorySink{output_.data()}};
-  encoder.fixed(static_cast<Size>(measure.sink.size));
-  fields(encoder, packet);
-  const bool written = stream_.write(output_);
-  if (output_.size() > usual_buffer) std::string().swap(output_);
-  return written;
+std::size_t Packet::most_encoded_size() const {
+  constexpr std::size_t most_besides_texts = 256;
+  return most_besides_texts + message.from.size + message.to.size + message.port.size +
+         message.name.size + message.metadata.size + message.payload.size;
 }
 
-std::optional<Packet> Channel::read(const std::function<bool()>& keep_waiting) {
-  std::memmove(input_.data(), input_.data() + used_, filled_ - used_);
-  filled_ -= std::exchange(used_, 0);
-  if (filled_ == 0 && input_.size() != usual_buffer) {
-    input_.resize(usual_buffer);
-    input_.shrink_to_fit();
-  }
-  while (true) {
-    Size size = 0;
-    if (filled_ >= sizeof size) std::memcpy(&size, input_.data(), sizeof size);
-    if (size > largest_packet) throw Error(Status::invalid, "a packet is past its size limit");
-    if (filled_ >= sizeof size + size) {
-      used_ = sizeof size + size;
-      return decode_packet(std::string_view(input_).substr(sizeof size, size));
-    }
-    // It grows as bytes arrive, so that a claimed size alone costs nothing.
-    if (filled_ == input_.size()) input_.resize(std::min(2 * filled_, sizeof size + size));
-    const std::optional<std::size_t> got = stream_.read_some(std::span(input_).subspan(filled_));
-    if (got == 0U || (!got && keep_waiting && !keep_waiting())) return std::nullopt;
-    filled_ += got.value_or(0);
-  }
+std::size_t Packet::encode(char* into) const {
+  wire::Encoder encoder{wire::MemorySink{into}};
+  fields(encoder, *this);
+  return static_cast<std::size_t>(encoder.sink.next - into);
 }
 
 }  // namespace plugbay::isolation

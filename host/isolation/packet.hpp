@@ -4,12 +4,7 @@
 #include <plugbay/abi.h>
 
 #include <cstdint>
-#include <functional>
-#include <optional>
-#include <string>
 #include <string_view>
-
-#include "platform/local_channel.hpp"
 
 namespace plugbay::isolation {
 
@@ -69,31 +64,14 @@ struct Packet {
   // Of a packet made by with_outgoing. It points into this one.
   plugbay_outgoing outgoing() const;
   std::string_view text() const;
+
+  std::size_t most_encoded_size() const;
+  // Returns the size that it took.
+  std::size_t encode(char* into) const;
 };
 
 // Its bytes point into `frame`. Throws if that is not a packet.
 Packet decode_packet(std::string_view frame);
-
-// One end of a stream of packets, for one thread at a time.
-class Channel {
- public:
-  explicit Channel(platform::LocalStream stream) : stream_(std::move(stream)) {}
-
-  platform::LocalStream& stream() { return stream_; }
-
-  // False if the other end has gone.
-  bool write(const Packet& packet);
-  // Valid until the next read. Nothing if the other end has gone, or if `keep_waiting`, which is
-  // asked at each of the stream's timeouts, says no. Throws if what comes is not a packet.
-  std::optional<Packet> read(const std::function<bool()>& keep_waiting = {});
-
- private:
-  platform::LocalStream stream_;
-  std::string input_;
-  std::size_t filled_ = 0;
-  std::size_t used_ = 0;
-  std::string output_;
-};
 
 // How a child says that it has passed its memory limit.
 constexpr int out_of_memory_code = 86;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isolation/packet.hpp"
+#include "isolation/channel.hpp"
 
 namespace plugbay::isolation {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "kernel/clock.hpp"
+#include "kernel/lane_clock.hpp"
 #include "text/units.hpp"
 
 namespace plugbay::isolation {
@@ -22,11 +22,12 @@ Worker::Worker(const Program& program, Options options)
 
 Worker::Worker(const Program& program, Options options, Streams calls, Streams threads)
     : options_(std::move(options)),
-      calls_(std::move(calls.first)),
+      calls_(std::move(calls.first), Hatch::for_host(slots_.data())),
       threads_(std::move(threads.first)),
       process_({program.helper.string(), std::string(child_argument), program.library.string(),
                 std::to_string(options_.memory_limit), options_.label},
-               {.inherited = {&calls.second.descriptor(), &threads.second.descriptor()}}),
+               {.inherited = {&calls.second.descriptor(), &threads.second.descriptor(),
+                              &slots_.descriptor()}}),
       thread_server_([this] { serve_threads(); }) {
   calls_.stream().set_read_timeout(check_period);
 }
@@ -45,46 +46,47 @@ void Worker::begin_serving() {
 
 plugbay_status Worker::call(const Packet& request, plugbay_output* out) {
   const std::lock_guard lock(mutex_);
-  std::string verdict;
-  if (const std::optional<Packet> result = died_ ? std::nullopt : exchange(request, verdict)) {
-    if (out != nullptr) out->write(out, result->message.payload);
+  const kernel::Time now = kernel::LaneClock::here().now();
+  Patience patience{request.op == Op::deliver, now, now + check_period};
+  if (const std::optional<Packet> result = died_ ? std::nullopt : exchange(request, patience)) {
+    if (out != nullptr && !result->text().empty()) out->write(out, result->message.payload);
     return static_cast<plugbay_status>(result->first);
   }
-  note_death(verdict);
+  note_death(patience.verdict);
   if (out != nullptr) out->write(out, to_abi(death_.reason));
   return to_abi(death_.status);
 }
 
-// Sets `verdict` if it gives up on a process that is still there.
-std::optional<Packet> Worker::exchange(const Packet& request, std::string& verdict) {
-  const kernel::Time began = kernel::Clock::now();
-  kernel::Time next_check = began + check_period;
-  kernel::Time must_end = kernel::never;
-  const std::function<bool()> keep_waiting = [&] {
-    const kernel::Time now = kernel::Clock::now();
-    if (now < next_check) return true;
-    next_check = now + check_period;
-    if (process_.has_ended()) return false;
-    const bool is_unwanted = request.op == Op::deliver && !stopping_ &&
-                             options_.host->interrupted(options_.self, {}) != PLUGBAY_OK;
-    if (is_unwanted) must_end = std::min(must_end, now + time_to_give_way);
-    if (now >= must_end)
-      verdict = "did not return from a task that had timed out or was interrupted";
-    if (now - began >= options_.call_limit)
-      verdict = "spent more than " + text::duration_text(options_.call_limit) + " in one call";
-    return verdict.empty();
-  };
+std::optional<Packet> Worker::exchange(const Packet& request, Patience& patience) {
+  const std::function<bool()> may_wait = [this, &patience] { return keep_waiting(patience); };
   try {
     if (!calls_.write(request)) return std::nullopt;
-    while (const std::optional<Packet> packet = calls_.read(keep_waiting)) {
+    while (const std::optional<Packet> packet = calls_.read(may_wait)) {
       if (packet->op == Op::result) return packet;
-      if (!answer_host_call(*options_.host, options_.self, *packet, calls_) || !keep_waiting())
+      if (!answer_host_call(*options_.host, options_.self, *packet, calls_) ||
+          !keep_waiting(patience))
         break;
     }
   } catch (const Error& error) {
-    verdict = std::string("could not be talked to: ") + error.what();
+    patience.verdict = std::string("could not be talked to: ") + error.what();
   }
   return std::nullopt;
+}
+
+bool Worker::keep_waiting(Patience& patience) {
+  const kernel::Time now = kernel::LaneClock::here().now();
+  if (now < patience.next_check) return true;
+  patience.next_check = now + check_period;
+  if (process_.has_ended()) return false;
+  const bool is_unwanted = patience.is_delivery && !stopping_ &&
+                           options_.host->interrupted(options_.self, {}) != PLUGBAY_OK;
+  if (is_unwanted) patience.must_end = std::min(patience.must_end, now + time_to_give_way);
+  if (now >= patience.must_end)
+    patience.verdict = "did not return from a task that had timed out or was interrupted";
+  if (now - patience.began >= options_.call_limit)
+    patience.verdict =
+        "spent more than " + text::duration_text(options_.call_limit) + " in one call";
+  return patience.verdict.empty();
 }
 
 void Worker::serve_threads() {

@@ -5,10 +5,12 @@
 #include <mutex>
 #include <thread>
 
-#include "isolation/packet.hpp"
+#include "isolation/channel.hpp"
+#include "kernel/clock.hpp"
 #include "kernel/result.hpp"
 #include "kernel/spec.hpp"
 #include "platform/child_process.hpp"
+#include "platform/shared_memory.hpp"
 
 namespace plugbay::isolation {
 
@@ -49,12 +51,23 @@ class Worker {
  private:
   using Streams = std::pair<platform::LocalStream, platform::LocalStream>;
 
+  // How long the call under way may yet take.
+  struct Patience {
+    bool is_delivery;
+    kernel::Time began;
+    kernel::Time next_check;
+    kernel::Time must_end = kernel::never;
+    std::string verdict = {};  // set if it gives up on a process that is still there
+  };
+
   Worker(const Program& program, Options options, Streams calls, Streams threads);
-  std::optional<Packet> exchange(const Packet& request, std::string& verdict);
+  std::optional<Packet> exchange(const Packet& request, Patience& patience);
+  bool keep_waiting(Patience& patience);
   void serve_threads();
   void note_death(const std::string& verdict);
 
   Options options_;
+  platform::SharedMemory slots_{sizeof(Hatch::Slots)};
   Channel calls_;
   Channel threads_;
   platform::ChildProcess process_;

@@ -153,10 +153,12 @@ std::string Base::encoded() const {
 
 Base Base::decoded(std::string_view bytes) {
   check_segment_header(bytes);
-  const auto record = open_frame(bytes.substr(segment_header_size), segment_header_size);
-  if (!record) throw Error(Status::journal_failed, "is damaged: it does not match its checksum");
+  const std::string_view record =
+      open_frame(bytes.substr(segment_header_size), segment_header_size);
+  if (record.empty())
+    throw Error(Status::journal_failed, "is damaged: it does not match its checksum");
   Base base;
-  Loader loader(*record);
+  Loader loader(record);
   base_fields(loader, base);
   for (auto& [name, agent] : base.past.agents)
     agent.last_take_is_open = agent.last_take_is_open && !agent.takes.empty();

@@ -1,6 +1,6 @@
 #include "journal/compactor.hpp"
 
-#include "journal/fold.hpp"
+#include "journal/quick_fold.hpp"
 #include "journal/reader.hpp"
 #include "platform/files.hpp"
 
@@ -41,12 +41,12 @@ void Compactor::run() {
       if (stopping_) return;
       const std::uint64_t last = wanted_;
       lock.unlock();
-      Fold fold(std::move(base.past));
+      QuickFold fold(std::move(base.past));
       Reader reader(
           *store,
           {.run = files_.run, .after = base.covered, .through = last, .must_be_whole = true});
       while (const auto record = reader.next()) fold.add(*record);
-      base = {last, std::move(fold.past)};
+      base = {last, std::move(fold).finish()};
       platform::replace_file(files_.base(), base.encoded(), true);
       lock.lock();
       covered_ = last;

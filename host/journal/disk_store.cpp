@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
+#include <future>
 
 #include "journal/store.hpp"
 #include "platform/files.hpp"
@@ -10,6 +12,13 @@ namespace plugbay::journal {
 namespace {
 
 namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+using File = std::unique_ptr<platform::MappedFile>;
+
+// A log is busy if it grows faster than this. Only then is it worth filling a file in advance,
+// since a slow log would send every byte to the disk twice.
+constexpr std::chrono::nanoseconds busy_time_per_byte{250};
+constexpr std::size_t smallest_spare = 1U << 20U;
 
 std::optional<SegmentId> segment_named(const std::string& name) {
   SegmentId id;
@@ -39,8 +48,34 @@ class DiskStore final : public Store {
   }
 
   std::span<char> open(SegmentId id, std::size_t size) override {
-    if (!fs::exists(folder_)) platform::make_private_directory(folder_);
-    return open_.emplace(path(id), size).bytes();
+    if (last_size_ == 0) {
+      if (!fs::exists(folder_)) platform::make_private_directory(folder_);
+      fs::remove(spare_path());
+    }
+    const Clock::time_point now = Clock::now();
+    const bool is_busy = now - std::exchange(last_opened_, now) <
+                         busy_time_per_byte * static_cast<std::int64_t>(last_size_);
+    open_ = take_spare();
+    if (open_ && open_->bytes().size() == size) {
+      fs::rename(spare_path(), path(id));
+    } else {
+      if (open_) fs::remove(spare_path());
+      open_.reset();
+      open_ = std::make_unique<platform::MappedFile>(path(id), size, is_busy);
+    }
+    if (std::exchange(last_size_, size) == size && is_busy && spare_for(size) > 0) {
+      spare_ = std::async(std::launch::async,
+                          [file = spare_path(), size, removed = std::move(removed_)]() mutable {
+                            removed = {};
+                            return std::make_unique<platform::MappedFile>(file, size, true);
+                          });
+    }
+    removed_ = {};
+    return open_->bytes();
+  }
+
+  std::uint64_t spare_for(std::size_t size) const override {
+    return size >= smallest_spare ? size : 0;
   }
 
   void seal(std::size_t used) override {
@@ -48,7 +83,12 @@ class DiskStore final : public Store {
     open_.reset();
   }
 
-  void remove(SegmentId id) override { fs::remove(path(id)); }
+  void close() override {
+    if (take_spare()) fs::remove(spare_path());
+  }
+
+  // Freeing its pages takes as long as a thousand messages, so that is left to the spare's thread.
+  void remove(SegmentId id) override { removed_ = platform::remove_but_hold(path(id)); }
   std::uint64_t size(SegmentId id) const override { return fs::file_size(path(id)); }
 
   void sync(std::span<const SegmentId> segments, bool any_is_new) const override {
@@ -65,8 +105,22 @@ class DiskStore final : public Store {
  private:
   fs::path path(SegmentId id) const { return folder_ / id.file_name(); }
 
+  fs::path spare_path() const { return folder_ / "spare"; }
+
+  File take_spare() {
+    try {
+      return spare_.valid() ? spare_.get() : nullptr;
+    } catch (const std::system_error&) {
+      return nullptr;  // there may be room by now, and if not, the next attempt will say so
+    }
+  }
+
   fs::path folder_;
-  std::optional<platform::MappedFile> open_;
+  File open_;
+  std::future<File> spare_;
+  platform::Descriptor removed_;
+  std::size_t last_size_ = 0;
+  Clock::time_point last_opened_;
 };
 
 }  // namespace

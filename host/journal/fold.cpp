@@ -13,10 +13,6 @@ using kernel::Occasion;
 constexpr std::size_t most_echoes = 1'000'000;
 constexpr std::size_t most_takes = 500'000;
 
-bool is_fed_again(const AgentPast& agent) {
-  return agent.has(kernel::saves) && !agent.has(kernel::has_effects);
-}
-
 void drop_takes_of(AgentPast& agent, Id task) {
   if (!agent.takes.empty() && Id(agent.takes.back().cause.id) == task)
     agent.last_take_is_open = false;
@@ -82,21 +78,27 @@ void Fold::accept(const Accepted& record, bool is_first) {
   if (provenance.occasion == Occasion::listed) {
     past.listed = provenance.mark;
   } else if (is_first && provenance.occasion != Occasion::other) {
-    AgentPast& sender = agent(view(record.message.from));
-    add_echo(sender, provenance.occasion, provenance.mark);
-    if (provenance.occasion == Occasion::take && sender.last_take_is_open) {
-      sender.takes.back().answers.push_back(
-          {is_reply ? kernel::HostCall::reply : kernel::HostCall::send, Status::ok,
-           record.message.origin.id});
-    }
+    note_send(agent(view(record.message.from)),
+              is_reply ? kernel::HostCall::reply : kernel::HostCall::send, record.message.origin.id,
+              provenance);
   }
   if (is_reply ? !past.requests.contains(record.message.parent) : record.receivers.empty()) return;
+  is_reply ? accept_reply(record, message_of(record)) : accept_mail(record, message_of(record));
+}
+
+void Fold::note_send(AgentPast& sender, kernel::HostCall call, Id message,
+                     const kernel::Provenance& provenance) {
+  add_echo(sender, provenance.occasion, provenance.mark);
+  if (provenance.occasion == Occasion::take && sender.last_take_is_open)
+    sender.takes.back().answers.push_back({call, Status::ok, message});
+}
+
+kernel::MessagePtr Fold::message_of(const Accepted& record) {
   plugbay_message fields = record.message;
   fields.size = sizeof fields;
   fields.origin.deadline = 0;
   fields.priority = std::clamp<std::int32_t>(fields.priority, PLUGBAY_LOW, PLUGBAY_URGENT);
-  is_reply ? accept_reply(record, kernel::Message::make(fields))
-           : accept_mail(record, kernel::Message::make(fields));
+  return kernel::Message::make(fields);
 }
 
 void Fold::accept_mail(const Accepted& record, const kernel::MessagePtr& message) {
@@ -145,10 +147,10 @@ void Fold::take(const Taken& record) {
   AgentPast& taker = agent(record.agent);
   if (!taker.takes.empty()) taker.takes.back().complete = true;
   // A take that belongs to no task in flight was kept only because it might have been cut short.
-  if (!taker.takes.empty() && !is_fed_again(taker) &&
+  if (!taker.takes.empty() && !taker.is_fed_again() &&
       !taker.mail.contains(taker.takes.back().cause.id))
     taker.takes.pop_back();
-  if (taker.takes.size() >= most_takes && !is_fed_again(taker)) taker.takes.clear();
+  if (taker.takes.size() >= most_takes && !taker.is_fed_again()) taker.takes.clear();
   taker.last_take_is_open = false;
 
   kernel::Take take{};
@@ -183,7 +185,7 @@ void Fold::finish(std::string_view name, Id task, bool buried) {
     --owner.queued_ticks;
   if (const auto request = past.requests.find(task); buried && request != past.requests.end())
     request->second.buried = true;
-  if (!is_fed_again(owner)) {
+  if (!owner.is_fed_again()) {
     drop_takes_of(owner, task);
   } else if (!owner.takes.empty() && Id(owner.takes.back().cause.id) == task) {
     kernel::Take& last = owner.takes.back();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "journal/records.hpp"
+#include "journal/raw_record.hpp"
 #include "kernel/past.hpp"
 
 namespace plugbay::journal {
@@ -15,15 +15,20 @@ class Fold {
   // Part of a send to several addresses has been read. It counts only once the rest has.
   bool is_inside_send() const { return !held_.empty(); }
 
+  // The steps of add(), for a QuickFold.
+  kernel::AgentPast& agent(std::string_view name);
+  static kernel::MessagePtr message_of(const Accepted& record);
+  static void note_send(kernel::AgentPast& sender, kernel::HostCall call, Id message,
+                        const kernel::Provenance& provenance);
+  void take(const Taken& record);
+  void finish(std::string_view name, Id task, bool buried);
+
   kernel::Past past;
 
  private:
-  kernel::AgentPast& agent(std::string_view name);
   void accept(const Accepted& record, bool is_first);
   void accept_mail(const Accepted& record, const kernel::MessagePtr& message);
   void accept_reply(const Accepted& record, const kernel::MessagePtr& reply);
-  void take(const Taken& record);
-  void finish(std::string_view name, Id task, bool buried);
   void snapshot(const Snapshot& record);
   void note(const kernel::Note& note);
   static void note_for(kernel::AgentPast& owner, const kernel::Note& note);

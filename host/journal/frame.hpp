@@ -3,7 +3,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 
@@ -12,7 +11,7 @@ namespace plugbay::journal {
 static_assert(std::endian::native == std::endian::little, "the format is little-endian");
 
 constexpr std::string_view segment_magic = "PLUGBAYJ";
-constexpr std::uint32_t format_version = 1;
+constexpr std::uint32_t format_version = 2;
 constexpr std::size_t segment_header_size = 16;
 
 constexpr std::size_t frame_header_size = 8;
@@ -32,10 +31,14 @@ void check_segment_header(std::string_view segment);
 // The record is already in place. Its size is stored last, so it is either whole or absent.
 void seal_frame(std::span<char> segment, std::size_t offset, std::size_t record_size);
 
+// The same for a record of 8 bytes, which this also puts in place.
+void write_word_frame(std::span<char> segment, std::size_t offset, std::uint64_t record);
+
 // The size that the frame at the start of `bytes` claims for its record; 0 if there is none.
 std::size_t claimed_size(std::string_view bytes);
 
-// The record at the start of `bytes`, which lie at `offset` in their segment, if it is intact.
-std::optional<std::string_view> open_frame(std::string_view bytes, std::uint64_t offset);
+// The record at the start of `bytes`, which lie at `offset` in their segment. Empty unless it is
+// intact.
+std::string_view open_frame(std::string_view bytes, std::uint64_t offset);
 
 }  // namespace plugbay::journal

@@ -84,32 +84,61 @@ void Journal::keep_leftovers() {
 }
 
 template <class Write>
-kernel::Result Journal::attempt(const Write& write) {
-  if (failed_.load(std::memory_order_relaxed))
-    return {Status::journal_failed, "the journal has failed, so the host is stopping"};
+bool Journal::attempt(const Write& write) {
+  if (failed_.load(std::memory_order_relaxed)) return false;
   try {
     write();
-    return {};
+    return true;
   } catch (const std::exception& error) {
-    const std::string reason = std::string("the journal failed: ") + error.what();
-    if (!closed_ && !failed_.exchange(true)) on_failure_(reason);
-    return {Status::journal_failed, reason};
+    fail(error.what());
+    return false;
   }
+}
+
+void Journal::fail(std::string_view cause) {
+  const std::string reason = std::string("the journal failed: ").append(cause);
+  {
+    const std::lock_guard lock(failure_mutex_);
+    if (failure_.empty()) failure_ = reason;
+    if (closed_ || failed_.exchange(true)) return;
+  }
+  on_failure_(reason);
+}
+
+kernel::Result Journal::result_if(bool succeeded) const {
+  if (succeeded) return {};
+  const std::lock_guard lock(failure_mutex_);
+  return {Status::journal_failed, failure_};
 }
 
 kernel::Result Journal::accepted(std::span<const kernel::Posting> postings,
                                  const kernel::Provenance& provenance) {
-  return attempt([&] {
+  return result_if(attempt([&] {
     history_.append_all(postings.size(), [&](std::size_t i) {
       return AcceptedView{*postings[i].message, postings[i].receivers, provenance,
                           postings.size() - i - 1};
     });
+  }));
+}
+
+bool Journal::posted(const kernel::Envelope& envelope, const kernel::Message& message,
+                     kernel::Occasion occasion, std::uint64_t mark) {
+  return attempt([&] {
+    if (shorthand_.post(envelope, message, occasion, mark)) [[likely]]
+      return;
+    history_.append(
+        AcceptedView{message, envelope.receiver_names, {occasion, mark, envelope.address}, 0});
   });
 }
 
-bool Journal::taken(std::string_view agent, const kernel::Message& message) {
-  const Id id = message.kind == PLUGBAY_WAKE ? message.parent : message.origin.id;
-  return attempt([&] { history_.append(Taken{id, agent, message.kind, message.parent}); }).ok();
+bool Journal::taken(const kernel::Label& agent, const kernel::Message& message) {
+  return attempt([&] {
+    if (message.kind == PLUGBAY_MAIL && shorthand_.step(Taken::short_kind, agent, message.id()))
+        [[likely]]
+      return;
+    const Id id = message.kind == PLUGBAY_WAKE ? message.parent : message.origin.id;
+    history_.append(Taken{id, agent.name, message.kind, message.parent});
+  });
 }
 
 void Journal::answered(std::string_view agent, const kernel::HostAnswer& answer,
@@ -117,8 +146,12 @@ void Journal::answered(std::string_view agent, const kernel::HostAnswer& answer,
   attempt([&] { history_.append(Answered{agent, occasion, answer}); });
 }
 
-void Journal::handled(std::string_view agent, const kernel::Message& message) {
-  attempt([&] { history_.append(Handled{message.id(), agent}); });
+void Journal::handled(const kernel::Label& agent, const kernel::Message& message) {
+  attempt([&] {
+    if (shorthand_.step(Handled::short_kind, agent, message.id())) [[likely]]
+      return;
+    history_.append(Handled{{message.id(), agent.name}});
+  });
 }
 
 void Journal::buried(std::string_view agent, const kernel::Message& message,
@@ -149,7 +182,7 @@ void Journal::note(const kernel::Note& note) {
 }
 
 kernel::Result Journal::retried(std::string_view agent, Id dead_letter) {
-  return attempt([&] { dead_letters_.append(Retried{dead_letter, agent}); });
+  return result_if(attempt([&] { dead_letters_.append(Retried{dead_letter, agent}); }));
 }
 
 kernel::Result Journal::sync() {
@@ -159,7 +192,8 @@ kernel::Result Journal::sync() {
     history_.sync();
     return {};
   } catch (const std::exception& error) {
-    return attempt([&] { throw Error(Status::journal_failed, error.what()); });
+    fail(error.what());
+    return result_if(false);
   }
 }
 

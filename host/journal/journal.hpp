@@ -7,6 +7,7 @@
 #include "journal/log.hpp"
 #include "journal/opening.hpp"
 #include "journal/settings.hpp"
+#include "journal/shorthand.hpp"
 
 namespace plugbay::journal {
 
@@ -26,10 +27,12 @@ class Journal final : public kernel::Recorder {
   using Recorder::accepted;
   kernel::Result accepted(std::span<const kernel::Posting> postings,
                           const kernel::Provenance& provenance) override;
-  bool taken(std::string_view agent, const kernel::Message& message) override;
+  bool posted(const kernel::Envelope& envelope, const kernel::Message& message,
+              kernel::Occasion occasion, std::uint64_t mark) override;
+  bool taken(const kernel::Label& agent, const kernel::Message& message) override;
   void answered(std::string_view agent, const kernel::HostAnswer& answer,
                 kernel::Occasion occasion) override;
-  void handled(std::string_view agent, const kernel::Message& message) override;
+  void handled(const kernel::Label& agent, const kernel::Message& message) override;
   void buried(std::string_view agent, const kernel::Message& message,
               const kernel::Result& why) override;
   void snapshot(std::string_view agent, const std::optional<kernel::SavedState>& state,
@@ -45,8 +48,11 @@ class Journal final : public kernel::Recorder {
   const Source& dead_letters() const { return dead_letters_; }
 
  private:
+  // False if it failed, now or before.
   template <class Write>
-  kernel::Result attempt(const Write& write);
+  bool attempt(const Write& write);
+  void fail(std::string_view cause);
+  kernel::Result result_if(bool succeeded) const;
   void keep_leftovers();
 
   Notice on_failure_;
@@ -54,10 +60,13 @@ class Journal final : public kernel::Recorder {
   RunFiles files_;
   std::unique_ptr<Compactor> compactor_;
   Log history_;
+  Shorthand shorthand_{history_};
   Log dead_letters_;
   std::atomic<bool> any_persists_;
   std::atomic<bool> closed_ = false;
   std::atomic<bool> failed_ = false;
+  mutable std::mutex failure_mutex_;
+  std::string failure_;
 };
 
 std::filesystem::path history_folder(const std::filesystem::path& state_dir);

@@ -43,7 +43,7 @@ void Log::open_next(std::size_t needed) {
                                         largest_segment_size, keep_ / 8});
   const std::uint64_t size = std::max<std::uint64_t>(usual, segment_header_size + needed);
   if (keeper_ != nullptr) plan_trimming();
-  trim(size);
+  trim(size + store_->spare_for(size));
   memory_ = store_->open({run_, index_ + 1}, size);
   write_segment_header(memory_);
   used_ = segment_header_size;
@@ -116,6 +116,7 @@ void Log::close() {
   const std::lock_guard lock(mutex_);
   if (why_closed_.empty()) why_closed_ = "the journal is closed";
   seal();
+  store_->close();
 }
 
 std::vector<SegmentId> Log::list() const {

@@ -7,6 +7,7 @@
 #include "journal/frame.hpp"
 #include "journal/records.hpp"
 #include "journal/store.hpp"
+#include "kernel/spin_lock.hpp"
 
 namespace plugbay::journal {
 
@@ -28,6 +29,38 @@ class Log final : public Source {
   // It goes on after the segment `last`, or the last of that run in the store.
   Log(std::unique_ptr<Store> store, SegmentId last, std::uint64_t keep, Keeper* keeper);
 
+  // Holds the log, so that what it writes lies together.
+  class Pen {
+   public:
+    explicit Pen(Log& log) : log_(log), lock_(log.mutex_) {}
+
+    // Differs from that of the segment before, and from zero once one is open.
+    std::uint32_t segment() const { return static_cast<std::uint32_t>(log_.index_); }
+    bool has_room(std::size_t frames) const { return log_.used_ + frames <= log_.memory_.size(); }
+    void make_room(std::size_t frames) {
+      if (!has_room(frames)) log_.roll(frames);
+    }
+
+    // These need room.
+    template <class Record>
+    void write(const Record& record) {
+      log_.write(record);
+    }
+    void write_word(std::uint64_t record) {
+      write_word_frame(log_.memory_, log_.used_, record);
+      log_.used_ += frame_size(sizeof record);
+    }
+    char* next_record() const { return &log_.memory_[log_.used_ + frame_header_size]; }
+    void seal(std::size_t record_size) {
+      seal_frame(log_.memory_, log_.used_, record_size);
+      log_.used_ += frame_size(record_size);
+    }
+
+   private:
+    Log& log_;
+    std::lock_guard<kernel::SpinLock> lock_;
+  };
+
   template <class Record>
   void append(const Record& record) {
     append_all(1, [only = &record](std::size_t) -> const Record& { return *only; });
@@ -38,9 +71,9 @@ class Log final : public Source {
     std::size_t total = 0;
     for (std::size_t i = 0; i < count; ++i)
       total += frame_size(encode(record_at(i), CountingSink()).size);
-    const std::lock_guard lock(mutex_);
-    if (used_ + total > memory_.size()) roll(total);
-    for (std::size_t i = 0; i < count; ++i) write(record_at(i));
+    Pen pen(*this);
+    pen.make_room(total);
+    for (std::size_t i = 0; i < count; ++i) pen.write(record_at(i));
   }
 
   // Opens a segment, so that a failure shows before anything is accepted.
@@ -72,7 +105,7 @@ class Log final : public Source {
   const std::uint64_t keep_;
   Keeper* const keeper_;
 
-  mutable std::mutex mutex_;
+  mutable kernel::SpinLock mutex_;
   std::map<SegmentId, std::uint64_t> sealed_;  // and their sizes
   std::uint64_t total_size_ = 0;
   std::uint64_t index_;

@@ -1,4 +1,5 @@
 #include <map>
+#include <utility>
 
 #include "journal/store.hpp"
 
@@ -22,8 +23,9 @@ class MemoryStore final : public Store {
   }
 
   std::span<char> open(SegmentId id, std::size_t size) override {
-    return segments_.emplace(id, std::string(size, '\0')).first->second;
+    return segments_.emplace(id, std::exchange(removed_, {})).first->second.assign(size, '\0');
   }
+  std::uint64_t spare_for(std::size_t) const override { return 0; }
 
   void seal(std::size_t used) override {
     std::string& bytes = segments_.rbegin()->second;
@@ -31,12 +33,14 @@ class MemoryStore final : public Store {
     if (used < bytes.capacity() / 8 * 7) bytes.shrink_to_fit();
   }
 
-  void remove(SegmentId id) override { segments_.erase(id); }
+  void close() override {}
+  void remove(SegmentId id) override { removed_ = std::move(segments_.extract(id).mapped()); }
   std::uint64_t size(SegmentId id) const override { return segments_.at(id).size(); }
   void sync(std::span<const SegmentId>, bool) const override {}
 
  private:
   std::map<SegmentId, std::string> segments_;
+  std::string removed_;  // its pages cost nothing to use again
 };
 
 }  // namespace

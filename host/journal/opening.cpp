@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "journal/base.hpp"
-#include "journal/fold.hpp"
 #include "journal/frame.hpp"
+#include "journal/quick_fold.hpp"
 #include "journal/reader.hpp"
 #include "platform/files.hpp"
 #include "text/text.hpp"
@@ -50,7 +50,7 @@ struct Reading {
 Reading read_run(const RunFiles& files, const Notice& notice) {
   Reading reading{files.read_base(), {}};
   const auto store = disk_store(files.folder);
-  Fold fold(std::move(reading.base.past));
+  QuickFold fold(std::move(reading.base.past));
   Reader reader(
       *store,
       {.run = files.run, .after = reading.base.covered, .must_be_whole = true, .notice = notice});
@@ -65,7 +65,7 @@ Reading read_run(const RunFiles& files, const Notice& notice) {
     }
     if (!fold.is_inside_send()) reading.end = reader.position();
   }
-  reading.base.past = std::move(fold.past);
+  reading.base.past = std::move(fold).finish();
   return reading;
 }
 

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "journal/frame.hpp"
-
 namespace plugbay::journal {
 namespace {
 
@@ -28,9 +26,9 @@ bool holds_record(std::string_view bytes, std::uint64_t offset, const Test& like
     const bool is_tried =
         size <= longest_sought || (size <= bytes.size() - at && size <= long_bytes_left);
     if (is_tried && size > longest_sought) long_bytes_left -= size;
-    const auto record = is_tried ? open_frame(bytes.substr(at), offset + at) : std::nullopt;
-    if (record && likes(RawRecord{*record})) return true;
-    at += record ? frame_size(record->size()) : frame_alignment;
+    const std::string_view record = is_tried ? open_frame(bytes.substr(at), offset + at) : "";
+    if (!record.empty() && likes(RawRecord{record})) return true;
+    at += record.empty() ? frame_alignment : frame_size(record.size());
   }
   return false;
 }
@@ -55,14 +53,29 @@ Reader::Reader(const Source& source, Options options)
     segment_.run = segments_.back().run;
 }
 
-std::optional<RawRecord> Reader::next() {
+std::optional<RawRecord> Reader::next_after(std::string_view record) {
+  for (; !record.empty() || read_on(); record = take_frame()) {
+    if (record.empty()) continue;
+    if (!Glossary::is_definition(RawRecord{record}.stored_kind()))
+      return RawRecord{record, glossary_.get()};
+    try {
+      glossary_->define(record);
+    } catch (const Error& error) {
+      offset_ -= frame_size(record.size());
+      damaged(error.what());
+    }
+  }
+  return std::nullopt;
+}
+
+// True if there is another frame, in this segment or a later one.
+bool Reader::read_on() {
   while (!ended_) {
-    if (const auto record = take_frame()) return record;
-    if (refill()) continue;
+    if (refill()) return true;
     // Looked for first: once a later segment exists, a last reading of this one is final.
     const std::optional<SegmentId> later = following();
     if (entered_ && !gone_ && (later || !options_.live)) {
-      if (refill()) continue;
+      if (refill()) return true;
       const bool sealed =
           (later && later->run == segment_.run) || segment_.index == options_.through;
       if (!check_tail(sealed)) break;
@@ -70,7 +83,7 @@ std::optional<RawRecord> Reader::next() {
     if (!later || later->index > options_.through) break;
     enter(*later);
   }
-  return std::nullopt;
+  return false;
 }
 
 std::optional<SegmentId> Reader::following() {
@@ -95,6 +108,7 @@ void Reader::enter(SegmentId segment) {
   segment_ = segment;
   offset_ = 0;
   unread_ = {};
+  glossary_ = std::make_shared<Glossary>();
   entered_ = true;
   gone_ = false;
 }
@@ -114,14 +128,6 @@ bool Reader::read_header() {
   return true;
 }
 
-std::optional<RawRecord> Reader::take_frame() {
-  const std::optional<std::string_view> record = open_frame(unread_, offset_);
-  if (!record) return std::nullopt;
-  offset_ += frame_size(record->size());
-  unread_.remove_prefix(std::min(unread_.size(), frame_size(record->size())));
-  return RawRecord{*record};
-}
-
 // True if a whole record now lies at the reading position.
 bool Reader::refill() {
   unread_ = {};
@@ -133,7 +139,7 @@ bool Reader::refill() {
   gone_ = !piece;
   buffer_ = std::move(piece).value_or("");
   unread_ = buffer_;
-  return open_frame(unread_, offset_).has_value();
+  return !open_frame(unread_, offset_).empty();
 }
 
 // Returns whether reading goes on with the next segment.

@@ -4,7 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "journal/records.hpp"
+#include "journal/frame.hpp"
+#include "journal/raw_record.hpp"
 #include "journal/store.hpp"
 
 namespace plugbay::journal {
@@ -34,7 +35,12 @@ class Reader {
   Reader(const Source& source, Options options);
 
   // Nothing at the end, which a later call may find has moved on. Throws on damage.
-  std::optional<RawRecord> next();
+  std::optional<RawRecord> next() {
+    const std::string_view record = take_frame();
+    if (record.empty() || Glossary::is_definition(RawRecord{record}.stored_kind())) [[unlikely]]
+      return next_after(record);
+    return RawRecord{record, glossary_.get()};
+  }
   // Just past the last record.
   Position position() const { return {segment_, offset_}; }
 
@@ -42,7 +48,16 @@ class Reader {
   std::optional<SegmentId> following();
   void enter(SegmentId segment);
   bool read_header();
-  std::optional<RawRecord> take_frame();
+  // Empty if no whole frame has been read in.
+  std::string_view take_frame() {
+    const std::string_view record = open_frame(unread_, offset_);
+    const std::size_t size = record.empty() ? 0 : frame_size(record.size());
+    offset_ += size;
+    unread_.remove_prefix(std::min(unread_.size(), size));
+    return record;
+  }
+  std::optional<RawRecord> next_after(std::string_view record);
+  bool read_on();
   bool refill();
   bool check_tail(bool sealed);
   bool end_at_lost_data(std::string_view how);
@@ -53,6 +68,7 @@ class Reader {
   std::vector<SegmentId> segments_;
   SegmentId segment_;
   std::uint64_t offset_ = 0;
+  std::shared_ptr<Glossary> glossary_;
   std::string buffer_;
   std::string_view unread_;
   bool entered_ = false;

@@ -20,6 +20,12 @@ enum class RecordKind : std::uint8_t {
   answered = 7,
   snapshot = 8,
   noted = 9,
+  base_id = 10,
+  agent_name = 11,
+  route = 12,
+  short_accepted = 13,
+  short_taken = 14,
+  short_handled = 15,
 };
 
 using wire::CountingSink;
@@ -47,6 +53,7 @@ void answer_fields(auto& codec, auto& answer) {
 template <class Message, class Names, class Provenance>
 struct BasicAccepted {
   static constexpr RecordKind kind = RecordKind::accepted;
+  static constexpr RecordKind short_kind = RecordKind::short_accepted;
   Message message;
   Names receivers;  // none for a reply that nobody waits for
   Provenance provenance;
@@ -70,6 +77,7 @@ using AcceptedView = BasicAccepted<const plugbay_message&, std::span<const std::
 
 struct Taken {
   static constexpr RecordKind kind = RecordKind::taken;
+  static constexpr RecordKind short_kind = RecordKind::short_taken;
   Id message;  // of a wake, the id of the wait
   std::string_view agent;
   std::int32_t message_kind;
@@ -95,7 +103,9 @@ struct Progress {
     codec.bytes(self.agent);
   }
 };
-using Handled = Progress<RecordKind::handled>;
+struct Handled : Progress<RecordKind::handled> {
+  static constexpr RecordKind short_kind = RecordKind::short_handled;
+};
 using Buried = Progress<RecordKind::buried>;
 using Retried = Progress<RecordKind::retried>;
 
@@ -167,6 +177,38 @@ struct Noted {
   }
 };
 
+// These three define what the short records of their segment refer to.
+struct BaseId {
+  static constexpr RecordKind kind = RecordKind::base_id;
+  Id id;
+
+  static void fields(auto& codec, auto& self) { codec.fixed(self.id); }
+};
+
+struct AgentName {
+  static constexpr RecordKind kind = RecordKind::agent_name;
+  std::string_view name;
+
+  static void fields(auto& codec, auto& self) { codec.bytes(self.name); }
+};
+
+struct RouteText {
+  static constexpr RecordKind kind = RecordKind::route;
+  std::string_view from;
+  std::string_view to;
+  std::string_view port;
+  std::string_view address;
+  std::vector<std::string_view> receivers;
+
+  static void fields(auto& codec, auto& self) {
+    codec.bytes(self.from);
+    codec.bytes(self.to);
+    codec.bytes(self.port);
+    codec.bytes(self.address);
+    codec.list(self.receivers, [&codec](auto& name) { codec.bytes(name); });
+  }
+};
+
 template <class Record, class Sink>
 Sink encode(const Record& record, Sink sink) {
   Encoder<Sink> encoder(sink);
@@ -174,22 +216,5 @@ Sink encode(const Record& record, Sink sink) {
   Record::fields(encoder, record);
   return encoder.sink;
 }
-
-// A record as read, whose bytes last until the next is read.
-struct RawRecord {
-  std::string_view bytes;
-
-  template <class Record>
-  bool is() const {
-    return static_cast<RecordKind>(bytes.front()) == Record::kind;
-  }
-  template <class Record>
-  Record as() const {
-    Record record{};
-    Decoder decoder(bytes.substr(1));
-    Record::fields(decoder, record);
-    return record;
-  }
-};
 
 }  // namespace plugbay::journal

@@ -36,7 +36,11 @@ class Store : public Source {
  public:
   // Zeroed memory, which is stored as soon as it is written to.
   virtual std::span<char> open(SegmentId id, std::size_t size) = 0;
+  // The room that it may take in advance for the next, while one of this size is open.
+  virtual std::uint64_t spare_for(std::size_t size) const = 0;
   virtual void seal(std::size_t used) = 0;
+  // No more segments will be opened.
+  virtual void close() = 0;
   virtual void remove(SegmentId id) = 0;
   virtual std::uint64_t size(SegmentId id) const = 0;
   // May run at the same time as the other members.

@@ -8,16 +8,20 @@
 
 namespace plugbay::kernel {
 
+namespace {
+
+// An agent whose turns come further apart than this makes a new desk for each.
+constexpr Duration desk_kept_for = std::chrono::milliseconds(100);
+
+}  // namespace
+
 Agent::Agent(Kernel& kernel, SpecPtr spec, std::string name)
-    : kernel_(kernel),
-      name_(std::move(name)),
-      id_(new_id()),
-      outbox_(std::make_shared<Outbox>([this] {
-        const Lock lock(mutex_);
-        wake();
-      })),
-      mailbox_(spec->mailbox) {
+    : kernel_(kernel), label_{std::move(name)}, id_(new_id()) {
   set_spec(std::move(spec));
+}
+
+Agent::~Agent() {
+  delete sending_.load();
 }
 
 SpecPtr Agent::spec() const {
@@ -26,27 +30,30 @@ SpecPtr Agent::spec() const {
 }
 
 void Agent::set_spec(SpecPtr spec) {
-  std::vector<Charge> released;
+  Charges released;
   const Lock lock(mutex_);
   spec_.swap(spec);
   rejects_ = spec_->mailbox.overflow == Overflow::reject;
-  mailbox_.set_limits(spec_->mailbox);
-  mailbox_.admit(released);
+  kernel_.registry.outdate_routes();
+  if (desk_) {
+    desk().mailbox.set_limits(spec_->mailbox);
+    desk().mailbox.admit(released);
+  }
   wake();
 }
 
 Scheduler& Agent::scheduler() const {
-  return spec_->blocks() || spec_->process ? kernel_.blocking : kernel_.lanes;
+  return spec_->blocks() ? kernel_.blocking : kernel_.lanes;
 }
 
 bool Agent::run(Turn& turn) {
+  Lock lock(mutex_);
   for (bool may_go_on = true;; may_go_on = turn.spend()) {
-    Lock lock(mutex_);
+    if (!lock) lock.lock();
     const Next work = next();
     // A new build may belong in the other pool.
     if (work == Next::nothing || &scheduler() != &turn.pool()) {
-      busy_since_.store(never, std::memory_order_relaxed);
-      scheduled_ = false;
+      fall_idle();
       if (work != Next::nothing) wake();
       return false;
     }
@@ -55,27 +62,36 @@ bool Agent::run(Turn& turn) {
       busy_since_.store(never, std::memory_order_relaxed);
       return true;
     }
-    busy_since_.store(turn.now(), std::memory_order_relaxed);
-    perform(work, turn, lock);
+    busy_since_.store(LaneClock::here().last(), std::memory_order_relaxed);
+    work == Next::task ? run_task(lock) : perform(work, lock);
   }
 }
 
-void Agent::perform(Next work, const Turn& turn, Lock& lock) {
-  if (work == Next::task) return run_task(turn, lock);
+void Agent::fall_idle() {
+  busy_since_.store(never, std::memory_order_relaxed);
+  scheduled_ = false;
+  const Time now = LaneClock::here().last();
+  const bool is_busy = last_rest_ > now - desk_kept_for;
+  if (has_run_) last_rest_ = now;
+  if (!is_busy && !desk_->has_work() && desk_->commands.empty()) desk_.reset();
+}
+
+void Agent::perform(Next work, Lock& lock) {
+  desk();  // for routes()
   if (work == Next::signal) return run_signal(lock);
   if (work == Next::refeed) return refeed(lock);
   std::function<void()> action;
   if (work == Next::step || work == Next::rest) {
     action = std::exchange(work == Next::step ? hold_->step : hold_->on_rest, nullptr);
   } else if (work == Next::command) {
-    action = [this, command = commands_.pop()] {
+    action = [this, command = desk().commands.pop()] {
       command->run();
       kernel_.changes.notify();
     };
   } else if (work == Next::stop && crash_) {
     action = [this, why = *crash_] { fail(why, true); };
   } else if (work == Next::stop) {
-    action = [this, outcome = outcome_] { tear_down(outcome); };
+    action = [this, outcome = remarks_->outcome] { tear_down(outcome); };
   } else {
     action = [this, work] { work == Next::restart ? restart() : take_snapshot(); };
   }
@@ -86,7 +102,7 @@ void Agent::perform(Next work, const Turn& turn, Lock& lock) {
 Agent::Next Agent::next() const {
   if (hold_ && hold_->frozen) return hold_->step ? Next::step : Next::nothing;
   if (crash_) return Next::stop;
-  if (!commands_.empty()) return Next::command;
+  if (!desk_->commands.empty()) return Next::command;
   if (is_due_to_stop()) return Next::stop;
   if (hold_ && hold_->on_rest && is_at_rest()) return Next::rest;
   if (!opened_) return Next::nothing;
@@ -102,10 +118,11 @@ Agent::Next Agent::next_delivery() const {
     if (refeed_ == Refeed::anything || wants_task_) return Next::refeed;
     return has_signal_outside_tasks() ? Next::signal : Next::nothing;
   }
-  if (!closing_ &&
-      (snapshot_ == Snapshot::now || (snapshot_ == Snapshot::between_tasks && tasks_.empty())))
+  if (!closing_ && (snapshot_ == Snapshot::now ||
+                    (snapshot_ == Snapshot::between_tasks && desk_->tasks.empty())))
     return Next::snapshot;
-  const bool has_signal = !signals_.empty() || (!waiting_for_room_.empty() && !is_held_back());
+  const bool has_signal =
+      !desk_->signals.empty() || (!desk_->waiting_for_room.empty() && !is_held_back());
   // They alternate, so that a loop of checkpoints cannot starve the mail.
   if (has_signal && !signalled_last_) return Next::signal;
   if (can_take_task()) return Next::task;
@@ -113,12 +130,12 @@ Agent::Next Agent::next_delivery() const {
 }
 
 bool Agent::can_take_mail() const {
-  return !mailbox_.empty() && tasks_.size() < spec_->max_concurrent_tasks && !hold_;
+  return !desk_->mailbox.empty() && desk_->tasks.size() < spec_->max_concurrent_tasks && !hold_;
 }
 
 // A tick needs no free slot, and passes a hold: a task in flight may be waiting for it.
 bool Agent::can_take_task() const {
-  const bool can_tick = !ticks_.empty() && (!hold_ || hold_->on_rest);
+  const bool can_tick = !desk_->ticks.empty() && (!hold_ || hold_->on_rest);
   return (can_take_mail() || can_tick) && (!spec_->pulls() || wants_task_) && !is_held_back() &&
          !closing_;
 }
@@ -128,8 +145,8 @@ bool Agent::is_due_to_stop() const {
   if (stop_ == StopMode::none) return false;
   if (closing_) return stop_ == StopMode::cut;
   if (stop_ >= StopMode::now) return true;
-  const bool is_drained =
-      mailbox_.empty() && tasks_.empty() && task_signals_ == 0 && open_requests_ == 0;
+  const bool is_drained = desk_->mailbox.empty() && desk_->tasks.empty() &&
+                          desk_->task_signals == 0 && open_requests_ == 0;
   if (!opened_ || ended_ || state_ == State::paused) {
     // One that cannot drain stops at once if told to; the shutdown event waits like other mail.
     return told_to_stop_;
@@ -137,20 +154,21 @@ bool Agent::is_due_to_stop() const {
   return is_drained && refeed_ == Refeed::none && state_ == State::running;
 }
 
-void Agent::wake() {
-  if (scheduled_ || next() == Next::nothing) return;
+void Agent::schedule_if_due() {
+  if (next() == Next::nothing) return;
   scheduled_ = true;
   scheduler().schedule(*this);
 }
 
 void Agent::run_signal(Lock& lock) {
   if (refeed_ != Refeed::none) {
-    signals_.bring_forward([](const Signal& signal) { return !Id(signal.cause.id); });
+    desk().signals.bring_forward([](const Signal& signal) { return !Id(signal.cause.id); });
   }
-  while (!waiting_for_room_.empty() && !is_held_back()) push_signal(waiting_for_room_.pop());
-  if (signals_.empty()) return;
-  const Signal signal = signals_.pop();
-  if (Id(signal.cause.id)) --task_signals_;
+  while (!desk_->waiting_for_room.empty() && !is_held_back())
+    push_signal(desk().waiting_for_room.pop());
+  if (desk_->signals.empty()) return;
+  const Signal signal = desk().signals.pop();
+  if (Id(signal.cause.id)) --desk().task_signals;
   signalled_last_ = true;
   has_run_ = true;
   lock.unlock();
@@ -162,10 +180,11 @@ void Agent::run_signal(Lock& lock) {
 }
 
 Result Agent::deliver(const MessagePtr& message, const plugbay_origin& cause, bool& pending) {
+  LaneClock::here().catch_up(message->timestamp);
   // A wake outside any task belongs to a run() that would start again from the top.
   const bool is_take = (Id(cause.id) || message->kind == PLUGBAY_REPLY) &&
                        !(recovery_ && recovery_->tape.upcoming() != nullptr);
-  if (is_take && !kernel_.recorder.taken(name_, *message)) {
+  if (is_take && !kernel_.recorder.taken(label_, *message)) {
     pending = true;  // it is left to the next host
     return {};
   }
@@ -190,12 +209,14 @@ void Agent::check_stuck(Duration so_far) {
   const Duration limit =
       spec_->timeout > Duration::zero() ? std::min(spec_->timeout, usual) : usual;
   const Time since = busy_since_.load(std::memory_order_relaxed);
-  if (so_far < limit || since == never || std::exchange(reported_stuck_, since) == since) return;
+  if (so_far < limit || since == never ||
+      std::exchange(remarks_.edit().reported_stuck, since) == since)
+    return;
   const std::string task =
-      tasks_.empty() ? "" : " on message " + tasks_.back().message->id().text();
+      desk_->tasks.empty() ? "" : " on message " + desk_->tasks.back().message->id().text();
   lock.unlock();
   kernel_.reporter.log(Level::warning, {},
-                       fmt::format("\"{}\" is stuck: one call has run for {}{}", name_,
+                       fmt::format("\"{}\" is stuck: one call has run for {}{}", name(),
                                    text::duration_text(so_far), task));
 }
 

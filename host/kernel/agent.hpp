@@ -9,10 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "kernel/alarms.hpp"
-#include "kernel/command.hpp"
+#include "kernel/desk.hpp"
 #include "kernel/instance.hpp"
-#include "kernel/mailbox.hpp"
+#include "kernel/lazy.hpp"
 #include "kernel/past.hpp"
 #include "kernel/report.hpp"
 #include "kernel/scheduler.hpp"
@@ -22,7 +21,7 @@ namespace plugbay::kernel {
 struct Kernel;
 
 // In rising urgency. `cut` also ends a plugin's stop that is still pending.
-enum class StopMode { none, when_drained, now, cut };
+enum class StopMode : std::uint8_t { none, when_drained, now, cut };
 
 // What an agent takes over from an earlier host.
 struct Inheritance {
@@ -43,15 +42,26 @@ std::uint32_t traits_of(const Spec& spec);
 class Agent final : public Runnable {
  public:
   Agent(Kernel& kernel, SpecPtr spec, std::string name);
+  ~Agent() override;
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
 
   Kernel& kernel() const { return kernel_; }
   SpecPtr spec() const;
-  const std::string& name() const { return name_; }
+  const std::string& name() const { return label_.name; }
   Id id() const { return id_; }
   State state() const { return state_; }
   // Shut down, or in the error state with no restart to come.
   bool has_ended() const { return ended_; }
-  const std::shared_ptr<Outbox>& outbox() const { return outbox_; }
+  Outbox& outbox() { return sending().outbox; }
+  bool is_ahead_of_receivers() const {
+    const Sending* const own = sending_.load(std::memory_order_acquire);
+    return own != nullptr && !own->outbox.empty();
+  }
+  // Those whose room it is waiting for.
+  std::vector<Agent*> full_receivers() const;
+  // Only during a turn of its own, when nobody else replaces its desk.
+  RouteCache& routes() { return desk_.edit().routes; }
 
   bool run(Turn& turn) override;
   void check_stuck(Duration so_far) override;
@@ -59,13 +69,15 @@ class Agent final : public Runnable {
   // Intake: agent_intake.cpp
 
   bool takes_mail() const { return takes_mail_; }
+  // Its mailbox neither is closed nor turns senders away.
+  bool takes_any_mail() const { return takes_mail_ && !rejects_; }
   Result why_closed() const;
   std::size_t load() const { return load_.load(std::memory_order_relaxed); }
   bool mailbox_full() const;
   // For a mailbox that rejects: counts the refusal if it is full.
   Result check_room();
   // Takes a journaled message. What exceeds the bound is charged to `sender`.
-  void accept(MessagePtr message, const std::shared_ptr<Outbox>& sender);
+  void accept(MessagePtr message, Outbox& sender);
   void accept_tick(MessagePtr tick);
   // Queues a reply or a wake, which continues the work on `cause` and passes a full mailbox.
   void signal(MessagePtr message, const plugbay_origin& cause);
@@ -154,17 +166,8 @@ class Agent final : public Runnable {
   void revert(std::unique_ptr<Instance>& failed, SpecPtr spec, std::optional<SavedState> state);
 
  private:
-  struct Task {
-    MessagePtr message;
-    Time taken_at;
-    Alarm deadline = {};
-    Result interrupted = {};
-    unsigned kills = 0;
-  };
-  struct Signal {
-    MessagePtr message;  // none for an interrupt of the task in `cause`
-    plugbay_origin cause;
-  };
+  using Task = Desk::Task;
+  using Signal = Desk::Signal;
   // What most agents never need.
   struct Recovery {
     Tape tape;
@@ -174,6 +177,23 @@ class Agent final : public Runnable {
     bool is_resumed = false;
     Id unfinished;  // the task that was last fed again, until the plugin asks for the next
   };
+  // Its failures and other news.
+  struct Remarks {
+    Mishaps counts;
+    Result outcome;
+    std::string last_fault;
+    std::string illness;
+    std::string stats;
+    Time reported_stuck = never;
+    std::size_t set_aside = 0;
+    int process_id = 0;
+  };
+  // Made by its first send.
+  struct Sending {
+    Outbox outbox;
+    std::atomic<const void*> last_receivers = nullptr;
+    std::set<Agent*> receivers = {};  // under the agent's lock
+  };
   struct Hold {
     bool patient = false;
     bool frozen = false;
@@ -181,33 +201,57 @@ class Agent final : public Runnable {
     std::function<void()> step = {};
   };
   enum class Next { nothing, step, command, stop, rest, restart, refeed, snapshot, signal, task };
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = std::unique_lock<SpinLock>;
+
+  Sending& sending() {
+    Sending* const own = sending_.load(std::memory_order_acquire);
+    return own != nullptr ? *own : begin_sending();
+  }
+  Sending& begin_sending();
 
   // Under the lock.
+  Desk& desk() {
+    if (!desk_) [[unlikely]]
+      desk_.edit().mailbox.set_limits(spec_->mailbox);
+    return desk_.edit();
+  }
+  void fall_idle();
+  void set_process_id(int id) {
+    if (id != remarks_->process_id) remarks_.edit().process_id = id;
+  }
   Next next() const;
   Next next_delivery() const;
-  bool is_held_back() const { return !outbox_->empty() && !unjammed_; }
+  bool is_held_back() const { return is_ahead_of_receivers() && !unjammed_; }
   bool can_take_mail() const;
   bool can_take_task() const;
   bool is_due_to_stop() const;
   bool is_at_rest() const;
   // Its state is then on its tape, not in its instance.
   bool is_rebuilding() const { return state_ == State::error || refeed_ != Refeed::none; }
-  bool has_signal_outside_tasks() const { return signals_.size() > task_signals_; }
+  bool has_signal_outside_tasks() const { return desk_->signals.size() > desk_->task_signals; }
   Scheduler& scheduler() const;
-  void wake();
+  void wake() {
+    if (!scheduled_) schedule_if_due();
+  }
+  void schedule_if_due();
+  void accept_unusual(MessagePtr message, Lock& lock);
   void note_fault(const std::string& reason) {
-    ++counters_.faults;
-    last_fault_ = reason;
+    ++remarks_.edit().counts.faults;
+    remarks_.edit().last_fault = reason;
   }
   void push_signal(Signal signal);
-  void update_load() { load_.store(mailbox_.size() + tasks_.size(), std::memory_order_relaxed); }
+  void update_load() {
+    load_.store(static_cast<std::uint32_t>(desk_->mailbox.size() + desk_->tasks.size()),
+                std::memory_order_relaxed);
+  }
   std::vector<Task>::iterator find_task(Id task);
 
-  // On the strand. Those that take the lock release it.
-  void perform(Next work, const Turn& turn, Lock& lock);
+  // On the strand. Those that are given the lock may return without it.
+  void perform(Next work, Lock& lock);
   void run_signal(Lock& lock);
-  void run_task(const Turn& turn, Lock& lock);
+  void run_task(Lock& lock);
+  void run_task_on_terms(const MessagePtr& message, const Spec* terms);
+  bool finish_plainly(const Message& message);
   Result begin_task(const Spec* terms, const Message& message, plugbay_origin& cause);
   Result deliver(const MessagePtr& message, const plugbay_origin& cause, bool& pending);
   void conclude(const Message& message, Id task, const Result& outcome, bool pending);
@@ -244,41 +288,36 @@ class Agent final : public Runnable {
   Result full_mailbox() const;
   void set_spec(SpecPtr spec);
 
+  // There may be 100,000 of these, so what not all need lies elsewhere, and small members together.
   Kernel& kernel_;
-  const std::string name_;
+  const Label label_;
   const Id id_;
-  const std::shared_ptr<Outbox> outbox_;
-
+  std::atomic<Sending*> sending_ = nullptr;
+  std::atomic<Time> busy_since_ = never;
+  std::atomic<std::uint32_t> load_ = 0;
+  std::atomic<unsigned> warnings_ = 0;
+  std::atomic<std::uint32_t> generation_ = 0;
   std::atomic<State> state_ = State::uninitialized;
   std::atomic<bool> ended_ = false;
   std::atomic<bool> takes_mail_ = true;
   std::atomic<bool> suspended_ = false;
   std::atomic<bool> rejects_ = false;
-  std::atomic<std::size_t> load_ = 0;
-  std::atomic<Time> busy_since_ = never;
-  std::atomic<const void*> last_receivers_ = nullptr;
-  std::atomic<unsigned> warnings_ = 0;
-  std::atomic<std::uint32_t> generation_ = 0;
   // Used only on the strand.
+  bool is_in_prologue_ = false;  // run() has neither slept nor taken a task yet
   std::unique_ptr<Instance> instance_;
   std::unique_ptr<Recovery> recovery_;
-  bool is_in_prologue_ = false;  // run() has neither slept nor taken a task yet
 
-  mutable std::mutex mutex_;
+  // Under the lock.
   SpecPtr spec_;
-  Mailbox mailbox_;
-  Fifo<MessagePtr> ticks_;
-  Fifo<Signal> signals_;
-  Fifo<Signal> waiting_for_room_;
-  Fifo<CommandPtr> commands_;
-  std::vector<Task> tasks_;
-  MessagePtr shutdown_;  // the event, held aside until the mail before it is done
+  Lazy<Desk> desk_;
+  Lazy<Remarks> remarks_;
   std::unique_ptr<Hold> hold_;
-  std::size_t task_signals_ = 0;
-  std::int64_t open_requests_ = 0;
+  std::unique_ptr<Result> crash_;  // reported, and not yet acted on
+  Throughput counts_;
+  Time last_rest_ = Time::min();
+  std::int32_t open_requests_ = 0;
+  mutable SpinLock mutex_;
   StopMode stop_ = StopMode::none;
-  Result outcome_;
-  std::optional<Result> crash_;  // reported, and not yet acted on
   bool scheduled_ = false;
   bool opened_ = false;
   bool told_to_stop_ = false;
@@ -291,16 +330,8 @@ class Agent final : public Runnable {
   bool ticked_last_ = false;
   bool restart_due_ = false;
   bool ends_when_fed_ = false;
-  std::size_t set_aside_ = 0;
   enum class Refeed : char { none, anything, needs_receive } refeed_ = Refeed::none;
   enum class Snapshot : char { none, between_tasks, now } snapshot_ = Snapshot::none;
-  int process_id_ = 0;
-  Time reported_stuck_ = never;
-  Counters counters_;
-  std::string last_fault_;
-  std::string illness_;
-  std::string stats_;
-  std::set<Agent*> receivers_;
 };
 
 }  // namespace plugbay::kernel

@@ -7,64 +7,75 @@ namespace plugbay::kernel {
 
 Result Agent::why_closed() const {
   const Lock lock(mutex_);
-  if (outcome_.ok()) return {Status::stopped, fmt::format("\"{}\" has stopped", name_)};
-  return {Status::crashed, fmt::format("\"{}\" has failed: {}", name_, outcome_.reason)};
+  if (remarks_->outcome.ok()) return {Status::stopped, fmt::format("\"{}\" has stopped", name())};
+  return {Status::crashed, fmt::format("\"{}\" has failed: {}", name(), remarks_->outcome.reason)};
 }
 
 Result Agent::full_mailbox() const {
-  return {Status::full, fmt::format("the mailbox of \"{}\" is full", name_)};
+  return {Status::full, fmt::format("the mailbox of \"{}\" is full", name())};
 }
 
 bool Agent::mailbox_full() const {
   const Lock lock(mutex_);
-  return mailbox_.full();
+  return desk_->mailbox.full();
 }
 
 Result Agent::check_room() {
   if (!rejects_) return {};
   const Lock lock(mutex_);
-  if (!mailbox_.full()) return {};
-  ++counters_.refused;
+  if (!desk_->mailbox.full()) return {};
+  ++remarks_.edit().counts.refused;
   return full_mailbox();
 }
 
-void Agent::accept(MessagePtr message, const std::shared_ptr<Outbox>& sender) {
-  std::vector<MessagePtr> dead;
-  std::vector<Charge> released;
+void Agent::accept(MessagePtr message, Outbox& sender) {
   Lock lock(mutex_);
-  ++counters_.accepted;
+  ++counts_.accepted;
+  Mailbox& mailbox = desk().mailbox;
+  const bool is_full = mailbox.full();
+  if (!takes_mail_ || message->is_shutdown() ||
+      (is_full && spec_->mailbox.overflow != Overflow::block)) [[unlikely]]
+    return accept_unusual(std::move(message), lock);
+  if (is_full) {
+    Charge charge(sender, this, message->weight());
+    mailbox.push(std::move(message), std::move(charge));
+  } else {
+    mailbox.push(std::move(message));
+  }
+  update_load();
+  wake();
+}
+
+void Agent::accept_unusual(MessagePtr message, Lock& lock) {
+  std::vector<MessagePtr> dead;
+  Charges released;
   const bool closed = !takes_mail_;
   if (closed && suspended_) {
-    ++set_aside_;
+    ++remarks_.edit().set_aside;
     ++kernel_.set_aside;
     return;
   }
   if (closed && message->is_shutdown()) {
-    ++counters_.handled;
+    ++counts_.handled;
     lock.unlock();
-    return kernel_.recorder.handled(name_, *message);
+    return kernel_.recorder.handled(label_, *message);
   }
-  const bool is_rejected =
-      !message->is_shutdown() && mailbox_.full() && spec_->mailbox.overflow == Overflow::reject;
+  const bool is_rejected = !message->is_shutdown() && desk_->mailbox.full() &&
+                           spec_->mailbox.overflow == Overflow::reject;
   if (closed || is_rejected) {
     dead.push_back(std::move(message));
   } else if (message->is_shutdown()) {
-    shutdown_ = std::move(message);
+    desk().shutdown = std::move(message);
     takes_mail_ = false;
     stop_ = std::max(stop_, StopMode::when_drained);
-  } else if (!mailbox_.full()) {
-    mailbox_.push(std::move(message));
-  } else if (spec_->mailbox.overflow == Overflow::block) {
-    Charge charge(sender, this, message->weight());
-    mailbox_.push(std::move(message), std::move(charge));
   } else {
-    while (mailbox_.full()) {
-      dead.push_back(mailbox_.evict());
-      mailbox_.admit(released);  // there are charges only if the policy has just been changed
+    while (desk_->mailbox.full()) {
+      dead.push_back(desk().mailbox.evict());
+      desk().mailbox.admit(released);  // there are charges only if the policy has just been changed
     }
-    mailbox_.push(std::move(message));
+    desk().mailbox.push(std::move(message));
   }
-  counters_.dead_letters += dead.size();
+  if (!dead.empty()) remarks_.edit().counts.dead_letters += dead.size();
   update_load();
   wake();
   lock.unlock();
@@ -73,14 +84,14 @@ void Agent::accept(MessagePtr message, const std::shared_ptr<Outbox>& sender) {
 
 void Agent::accept_tick(MessagePtr tick) {
   const Lock lock(mutex_);
-  ++counters_.accepted;
-  ticks_.push(std::move(tick));
+  ++counts_.accepted;
+  desk().ticks.push(std::move(tick));
   wake();
 }
 
 void Agent::push_signal(Signal signal) {
-  if (Id(signal.cause.id)) ++task_signals_;
-  signals_.push(std::move(signal));
+  if (Id(signal.cause.id)) ++desk().task_signals;
+  desk().signals.push(std::move(signal));
 }
 
 void Agent::signal(MessagePtr message, const plugbay_origin& cause) {
@@ -92,7 +103,7 @@ void Agent::signal(MessagePtr message, const plugbay_origin& cause) {
 
 void Agent::signal_when_room(MessagePtr wake_up, const plugbay_origin& cause) {
   const Lock lock(mutex_);
-  waiting_for_room_.push({std::move(wake_up), cause});
+  desk().waiting_for_room.push({std::move(wake_up), cause});
   wake();
 }
 
@@ -110,7 +121,7 @@ void Agent::set_unjammed(bool unjammed) {
 
 bool Agent::is_saturated() const {
   const Lock lock(mutex_);
-  return tasks_.size() >= spec_->max_concurrent_tasks || (spec_->pulls() && !wants_task_);
+  return desk_->tasks.size() >= spec_->max_concurrent_tasks || (spec_->pulls() && !wants_task_);
 }
 
 void Agent::count_open_request(int change) {
@@ -121,19 +132,40 @@ void Agent::count_open_request(int change) {
 
 void Agent::count_late_reply() {
   const Lock lock(mutex_);
-  ++counters_.late_replies;
+  ++remarks_.edit().counts.late_replies;
+}
+
+Agent::Sending& Agent::begin_sending() {
+  const Lock lock(mutex_);
+  if (sending_ == nullptr) {
+    sending_ = new Sending{Outbox([this] {
+      const Lock held(mutex_);
+      wake();
+    })};
+  }
+  return *sending_;
+}
+
+std::vector<Agent*> Agent::full_receivers() const {
+  if (!is_ahead_of_receivers()) return {};
+  std::vector<Agent*> all = sending_.load()->outbox.receivers();
+  std::erase(all, nullptr);
+  return all;
 }
 
 void Agent::note_receivers(const void* key, std::span<Agent* const> receivers) {
-  if (last_receivers_.load(std::memory_order_relaxed) == key) return;
-  last_receivers_.store(key, std::memory_order_relaxed);
+  Sending& own = sending();
+  if (own.last_receivers.load(std::memory_order_relaxed) == key) return;
+  own.last_receivers.store(key, std::memory_order_relaxed);
   const Lock lock(mutex_);
-  receivers_.insert(receivers.begin(), receivers.end());
+  own.receivers.insert(receivers.begin(), receivers.end());
 }
 
 std::vector<Agent*> Agent::receivers() const {
   const Lock lock(mutex_);
-  return {receivers_.begin(), receivers_.end()};
+  const Sending* const own = sending_;
+  return own == nullptr ? std::vector<Agent*>()
+                        : std::vector(own->receivers.begin(), own->receivers.end());
 }
 
 }  // namespace plugbay::kernel

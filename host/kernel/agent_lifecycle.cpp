@@ -16,7 +16,7 @@ bool is_crash(Status status) {
 CommandPtr Agent::post(std::function<Result()> action) {
   auto command = std::make_shared<Command>(std::move(action));
   const Lock lock(mutex_);
-  commands_.push(command);
+  desk().commands.push(command);
   wake();
   return command;
 }
@@ -57,13 +57,13 @@ void Agent::stop(StopMode mode) {
 }
 
 void Agent::exit(const Result& outcome) {
-  if (outcome.ok() && takes_mail_) kernel_.recorder.note({Note::Kind::ending, name_});
+  if (outcome.ok() && takes_mail_) kernel_.recorder.note({Note::Kind::ending, name()});
   const Lock lock(mutex_);
   if (!outcome.ok()) note_fault(outcome.reason);
   if (is_crash(outcome.status) && !closing_) {
-    if (!crash_) crash_ = outcome;
+    if (!crash_) crash_ = std::make_unique<Result>(outcome);
   } else {
-    if (outcome_.ok()) outcome_ = outcome;
+    if (remarks_->outcome.ok()) remarks_.edit().outcome = outcome;
     stop_ = std::max(stop_, closing_ ? StopMode::cut : StopMode::now);
   }
   wake();
@@ -71,7 +71,7 @@ void Agent::exit(const Result& outcome) {
 
 void Agent::abandon() {
   takes_mail_ = false;
-  const Result why{Status::stopped, fmt::format("\"{}\" was stuck when the host stopped", name_)};
+  const Result why{Status::stopped, fmt::format("\"{}\" was stuck when the host stopped", name())};
   kernel_.timers.cancel_all(*this);
   if (kernel_.suspends) set_aside_mail(why);
   bury_all(why);
@@ -80,7 +80,7 @@ void Agent::abandon() {
 }
 
 void Agent::rewire(SpecPtr spec) {
-  kernel_.registry.rewire(*this, *spec);
+  kernel_.registry.rewire(*this, spec);
   set_spec(std::move(spec));
 }
 
@@ -95,10 +95,8 @@ void Agent::renew(SpecPtr spec) {
   warnings_ = 0;
   opened_ = told_to_stop_ = wants_pause_ = false;
   stop_ = StopMode::none;
-  outcome_ = {};
-  counters_ = {};
-  illness_.clear();
-  stats_.clear();
+  counts_ = {};
+  remarks_.reset();
 }
 
 void Agent::enter(Step step) {
@@ -110,7 +108,7 @@ Result Agent::take_step(Step step) {
   if (!next_state(state_, step) || closing_ || ended_) {
     return {
         Status::wrong_state,
-        fmt::format("cannot {} \"{}\": {}", name_of(step), name_,
+        fmt::format("cannot {} \"{}\": {}", name_of(step), name(),
                     closing_ ? "it is stopping" : "its state is " + std::string(name_of(state_)))};
   }
   if (step == Step::pause) refresh_inspection();
@@ -128,7 +126,7 @@ Result Agent::take_step(Step step) {
        is_first ? spec()->restart.covers_start : is_crash(result.status));
   if (is_first && !ended_) return {};  // its restart policy has taken over
   return {result.status,
-          fmt::format("\"{}\" failed to {}: {}", name_, name_of(step), result.reason)};
+          fmt::format("\"{}\" failed to {}: {}", name(), name_of(step), result.reason)};
 }
 
 Result Agent::initialize() {
@@ -138,7 +136,7 @@ Result Agent::initialize() {
   if (!result.ok()) return result;
   {
     const Lock lock(mutex_);
-    process_id_ = instance_->process_id();
+    set_process_id(instance_->process_id());
   }
   if (!recovery_) return {};
   result = instance_->restore(recovery_->tape.snapshot());
@@ -154,8 +152,9 @@ void Agent::refresh_inspection() {
   Result health = instance_->health();
   std::string stats = instance_->stats();
   const Lock lock(mutex_);
-  illness_ = std::move(health.reason);
-  stats_ = std::move(stats);
+  if (health.reason == remarks_->illness && stats == remarks_->stats) return;
+  remarks_.edit().illness = std::move(health.reason);
+  remarks_.edit().stats = std::move(stats);
 }
 
 // Returns whether the plugin goes on, to finish its stop later.
@@ -163,20 +162,20 @@ bool Agent::stop_plugin(const Result& outcome) {
   Lock lock(mutex_);
   if (closing_) return false;
   const bool is_sound = outcome.ok() && opened_ && refeed_ == Refeed::none;
-  const bool is_between_tasks = tasks_.empty() && refeed_ == Refeed::none;
+  const bool is_between_tasks = desk_->tasks.empty() && refeed_ == Refeed::none;
   // One that ends by its own wish, or has failed, has no use for its mail in a later run.
   const bool is_cut_short =
       kernel_.suspends && told_to_stop_ && !ended_ && (outcome.ok() || !opened_);
   closing_ = true;
   suspended_ = is_cut_short || (kernel_.suspends && !opened_);
   takes_mail_ = false;
-  if (outcome_.ok()) outcome_ = outcome;
+  if (remarks_->outcome.ok() && !outcome.ok()) remarks_.edit().outcome = outcome;
   lock.unlock();
   if (instance_ && is_sound) refresh_inspection();
   if (instance_ && is_sound && is_between_tasks && kernel_.stopping &&
       instance_->spec().build.saves)
     take_snapshot();
-  if (suspended_) set_aside_mail({Status::stopped, fmt::format("\"{}\" has stopped", name_)});
+  if (suspended_) set_aside_mail({Status::stopped, fmt::format("\"{}\" has stopped", name())});
   if (!instance_) return false;
 
   bool pending = false;
@@ -184,7 +183,8 @@ bool Agent::stop_plugin(const Result& outcome) {
                          : kernel_.set_aside > 0 ? instance_->stop(PLUGBAY_STOP_SUSPEND)
                                                  : instance_->stop(PLUGBAY_STOP_FINAL, pending);
   lock.lock();
-  if (outcome_.ok() && !stopped.ok()) outcome_ = {stopped.status, "in stop: " + stopped.reason};
+  if (remarks_->outcome.ok() && !stopped.ok())
+    remarks_.edit().outcome = {stopped.status, "in stop: " + stopped.reason};
   return pending;
 }
 
@@ -200,14 +200,14 @@ void Agent::tear_down(const Result& outcome) {
     return kernel_.stopping && told_to_stop_;
   }();
   if (why.status == Status::stopped && !is_by_host)
-    kernel_.recorder.note({Note::Kind::ended, name_});
+    kernel_.recorder.note({Note::Kind::ended, name()});
   bury_all(why);
   suspended_ ? kernel_.requests.end_outside_calls(*this, why)
              : kernel_.requests.end_all(*this, why);
   for (Agent* child : kernel_.registry.children(*this)) child->stop(StopMode::when_drained);
 
   Lock lock(mutex_);
-  const bool fails = !outcome_.ok() && !ended_;
+  const bool fails = !remarks_->outcome.ok() && !ended_;
   const bool is_news = fails && opened_ && !kernel_.stopping;
   // A spawned agent that fails stays listed until its owner lets it go.
   const bool leaves = !spec_->parent.empty() && (!fails || told_to_stop_);
@@ -224,10 +224,10 @@ void Agent::tear_down(const Result& outcome) {
   closing_ = restart_due_ = wants_task_ = ends_when_fed_ = false;
   refeed_ = Refeed::none;
   snapshot_ = Snapshot::none;
-  process_id_ = 0;
-  signals_ = {};
-  waiting_for_room_ = {};
-  task_signals_ = 0;
+  set_process_id(0);
+  desk().signals = {};
+  desk().waiting_for_room = {};
+  desk().task_signals = 0;
   ended_ = true;
   lock.unlock();
   ++kernel_.endings;
@@ -235,45 +235,46 @@ void Agent::tear_down(const Result& outcome) {
 }
 
 void Agent::bury_all(const Result& why) {
-  std::vector<Charge> released;
+  Charges released;
   std::vector<MessagePtr> dead;
   std::vector<MessagePtr> done;
   Lock lock(mutex_);
-  for (Task& task : std::exchange(tasks_, {})) {
+  for (Task& task : std::exchange(desk().tasks, {})) {
     kernel_.timeline.cancel(task.deadline);
     dead.push_back(std::move(task.message));
   }
-  while (!mailbox_.empty()) dead.push_back(mailbox_.pop());
-  while (!ticks_.empty()) done.push_back(ticks_.pop());
-  mailbox_.admit(released);
-  if (shutdown_) done.push_back(std::exchange(shutdown_, nullptr));
-  counters_.dead_letters += dead.size();
-  counters_.handled += done.size();
+  while (!desk_->mailbox.empty()) dead.push_back(desk().mailbox.pop());
+  while (!desk_->ticks.empty()) done.push_back(desk().ticks.pop());
+  desk().mailbox.admit(released);
+  if (desk_->shutdown) done.push_back(std::exchange(desk().shutdown, nullptr));
+  if (!dead.empty()) remarks_.edit().counts.dead_letters += dead.size();
+  counts_.handled += done.size();
   update_load();
   lock.unlock();
   for (const MessagePtr& message : dead) bury(*message, why);
   // A tick that is left may be a one-shot timer's only one.
   if (suspended_) return;
-  for (const MessagePtr& message : done) kernel_.recorder.handled(name_, *message);
+  for (const MessagePtr& message : done) kernel_.recorder.handled(label_, *message);
 }
 
 Report Agent::report() const {
   const Lock lock(mutex_);
   Report report;
-  static_cast<Counters&>(report) = counters_;
+  static_cast<Throughput&>(report) = counts_;
+  static_cast<Mishaps&>(report) = remarks_->counts;
   report.state = state_;
-  report.failure = outcome_.reason;
-  report.last_fault = last_fault_;
-  report.illness = illness_;
-  report.active = tasks_.size();
-  report.queued =
-      mailbox_.size() + ticks_.size() + tasks_.size() + (shutdown_ ? 1 : 0) + set_aside_;
+  report.failure = remarks_->outcome.reason;
+  report.last_fault = remarks_->last_fault;
+  report.illness = remarks_->illness;
+  report.active = desk_->tasks.size();
+  report.queued = desk_->mailbox.size() + desk_->ticks.size() + desk_->tasks.size() +
+                  (desk_->shutdown ? 1 : 0) + remarks_->set_aside;
   report.open_requests = static_cast<std::uint64_t>(open_requests_);
   report.closing = closing_;
-  report.process_id = process_id_;
-  report.stats = stats_;
+  report.process_id = remarks_->process_id;
+  report.stats = remarks_->stats;
   const Time since = busy_since_.load(std::memory_order_relaxed);
-  if (since != never && since == reported_stuck_) {
+  if (since != never && since == remarks_->reported_stuck) {
     report.illness =
         "it is stuck: one call has run for " + text::duration_text(Clock::now() - since);
   }
@@ -282,9 +283,7 @@ Report Agent::report() const {
 
 bool Agent::has_work_left() const {
   const Lock lock(mutex_);
-  return !mailbox_.empty() || !ticks_.empty() || !tasks_.empty() || !signals_.empty() ||
-         !waiting_for_room_.empty() || shutdown_ || closing_ || hold_ ||
-         (state_ == State::error && !ended_);
+  return desk_->has_work() || closing_ || hold_ || (state_ == State::error && !ended_);
 }
 
 }  // namespace plugbay::kernel

@@ -39,10 +39,10 @@ void Agent::fail(Result why, bool may_restart) {
           fmt::format("; given up after {} within {}", text::counted(policy.max, "restart"),
                       text::duration_text(policy.within));
     }
-    outcome_ = {};
+    remarks_.edit().outcome = {};
     // They are about to be dead letters, which a reload must not bring back to life.
     std::vector<Id> given_up;
-    for (const Task& task : tasks_) {
+    for (const Task& task : desk_->tasks) {
       if (opened_) given_up.push_back(task.message->id());
     }
     lock.unlock();
@@ -53,11 +53,11 @@ void Agent::fail(Result why, bool may_restart) {
       first_back_off * (1 << std::min<std::size_t>(failures.size(), 10)), longest_back_off);
   failures.push_back(Clock::now());
   state_ = State::error;
-  outcome_ = why;
-  process_id_ = 0;
+  remarks_.edit().outcome = why;
+  set_process_id(0);
   lock.unlock();
   kernel_.reporter.log(Level::error, {},
-                       fmt::format("\"{}\" failed: {}; restart {} of {} in {}", name_, why.reason,
+                       fmt::format("\"{}\" failed: {}; restart {} of {} in {}", name(), why.reason,
                                    failures.size(), policy.max, text::duration_text(back_off)));
   recovery_->restart = kernel_.alarms.at(after(back_off), [this] {
     const Lock held(mutex_);
@@ -84,7 +84,7 @@ void Agent::salvage(const Result& why) {
   Lock lock(mutex_);
   std::set<Id> kept;
   std::set<Id> lost;
-  for (const Task& task : tasks_)
+  for (const Task& task : desk_->tasks)
     (task.interrupted.ok() && tape.holds(task.message->id()) ? kept : lost)
         .insert(task.message->id());
   refeed_ = Refeed::none;
@@ -94,7 +94,7 @@ void Agent::salvage(const Result& why) {
   if (!terms->build.saves || terms->build.has_effects)
     tape.forget([&](Id task) { return !kept.contains(task); });
   const Result lost_because{
-      Status::crashed, fmt::format("\"{}\" crashed: {}{}", name_, why.reason,
+      Status::crashed, fmt::format("\"{}\" crashed: {}{}", name(), why.reason,
                                    terms->build.has_effects ? "; the outcome is unknown" : "")};
   for (const Id task : lost) {
     forget(task);
@@ -108,7 +108,7 @@ void Agent::restart() {
   {
     const Lock lock(mutex_);
     restart_due_ = false;
-    ++counters_.restarts;
+    ++remarks_.edit().counts.restarts;
   }
   enter(Step::init);
   const Result result = bring_up(recovery().tape.snapshot());
@@ -140,9 +140,9 @@ void Agent::resume_service() {
   {
     const Lock lock(mutex_);
     state_ = wants_pause_ ? State::paused : State::running;
-    if (stop_ < StopMode::now) outcome_ = {};
-    illness_.clear();
-    process_id_ = instance_->process_id();
+    if (stop_ < StopMode::now) remarks_.edit().outcome = {};
+    remarks_.edit().illness.clear();
+    set_process_id(instance_->process_id());
   }
   if (recovery_) {
     recovery_->unfinished = {};
@@ -153,17 +153,17 @@ void Agent::resume_service() {
 
 Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause, Take* take,
                             bool& pending) {
-  const Time began = Clock::now();
+  const Time began = LaneClock::here().last();
   const bool is_replay = take != nullptr && take->complete;
   Result outcome = instance_->deliver(message, cause, take, pending);
   Tape& tape = recovery().tape;
-  tape.count(message, take, Clock::now() - began);
+  tape.count(message, take, LaneClock::here().now() - began);
 
   Lock lock(mutex_);
-  const std::optional<Result> crash = crash_;
+  const std::optional<Result> crash = crash_ ? std::optional(*crash_) : std::nullopt;
   const Id task = cause.id;
   const auto in_flight = find_task(task);
-  const bool was_interrupted = in_flight != tasks_.end() && !in_flight->interrupted.ok();
+  const bool was_interrupted = in_flight != desk().tasks.end() && !in_flight->interrupted.ok();
   lock.unlock();
   if (crash && !outcome.ok()) {
     if (crash->status == Status::killed && take != nullptr && survives_kill(task)) {
@@ -176,7 +176,7 @@ Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause,
     // Outside a task, the take has only its message to be known by.
     if (!task && take != nullptr) tape.drop(*take);
     const bool in_doubt = instance_->spec().build.has_effects;
-    return {Status::crashed, fmt::format("\"{}\" crashed: {}{}", name_, crash->reason,
+    return {Status::crashed, fmt::format("\"{}\" crashed: {}{}", name(), crash->reason,
                                          in_doubt ? "; the outcome is unknown" : "")};
   }
   if (take != nullptr) take->complete = true;
@@ -192,7 +192,7 @@ Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause,
 bool Agent::survives_kill(Id task) {
   const Lock lock(mutex_);
   const auto found = find_task(task);
-  return found == tasks_.end() || ++found->kills < kills_per_task;
+  return found == desk().tasks.end() || ++found->kills < kills_per_task;
 }
 
 void Agent::refeed(Lock& lock) {
@@ -241,7 +241,7 @@ void Agent::take_snapshot() {
   if (!saved.ok()) {
     kernel_.reporter.log(
         Level::warning, {},
-        fmt::format("\"{}\" failed to save, so a crash would lose its recent state: {}", name_,
+        fmt::format("\"{}\" failed to save, so a crash would lose its recent state: {}", name(),
                     saved.reason));
     state = recovery().tape.snapshot();
   } else if (state) {

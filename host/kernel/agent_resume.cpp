@@ -25,22 +25,23 @@ void Agent::resume(Inheritance inheritance) {
   generation_ = inheritance.generation;
   std::vector<MessagePtr> unwanted;
   Lock lock(mutex_);
-  counters_.accepted += inheritance.in_flight.size() + inheritance.queued.size();
-  for (MessagePtr& task : inheritance.in_flight) tasks_.push_back({std::move(task), Clock::now()});
+  counts_.accepted += inheritance.in_flight.size() + inheritance.queued.size();
+  for (MessagePtr& task : inheritance.in_flight)
+    desk().tasks.emplace_back(std::move(task), Clock::now());
   for (MessagePtr& message : inheritance.queued) {
     if (message->kind == PLUGBAY_TIMER) {
-      ticks_.push(std::move(message));
+      desk().ticks.push(std::move(message));
     } else if (!takes_mail_) {
       unwanted.push_back(std::move(message));
     } else if (message->is_shutdown()) {
-      shutdown_ = std::move(message);
+      desk().shutdown = std::move(message);
       takes_mail_ = false;
       stop_ = StopMode::when_drained;
     } else {
-      mailbox_.push(std::move(message));
+      desk().mailbox.push(std::move(message));
     }
   }
-  counters_.dead_letters += unwanted.size();
+  remarks_.edit().counts.dead_letters += unwanted.size();
   update_load();
   lock.unlock();
   for (const MessagePtr& message : unwanted) bury(*message, why_closed());
@@ -57,7 +58,7 @@ void Agent::note_start(const Instance& instance) {
   if (recovery_ && !is_resumed) recovery_->echoes = {};
   is_in_prologue_ = true;
   kernel_.recorder.note({is_resumed ? Note::Kind::resumed : Note::Kind::started,
-                         name_,
+                         name(),
                          instance.spec().build.plugin,
                          {0, instance.spec().build.number()},
                          traits_of(instance.spec()),
@@ -94,7 +95,7 @@ void Agent::record_snapshot(const std::optional<SavedState>& state, bool is_brea
   if (recovery_)
     unechoed.assign(recovery_->echoes.of(Occasion::loose).begin(),
                     recovery_->echoes.of(Occasion::loose).end());
-  kernel_.recorder.snapshot(name_, state, is_break, unechoed);
+  kernel_.recorder.snapshot(name(), state, is_break, unechoed);
 }
 
 void Agent::check_refed(Take& take, const Result& outcome) {
@@ -107,49 +108,49 @@ void Agent::bury_handled(const Message& message, const Result& why) {
   const Result lost{
       why.status,
       fmt::format("\"{}\" had handled it, but when it was fed again to rebuild the state, {}",
-                  name_, why.reason)};
+                  name(), why.reason)};
   if (message.kind == PLUGBAY_MAIL) {
     ++kernel_.dead_letters;
-    kernel_.recorder.buried(name_, message, lost);
+    kernel_.recorder.buried(name(), message, lost);
   }
   kernel_.reporter.log(Level::warning, {},
-                       fmt::format("the state of \"{}\" lacks {} {}: {}", name_,
+                       fmt::format("the state of \"{}\" lacks {} {}: {}", name(),
                                    message.kind == PLUGBAY_MAIL ? "the dead letter" : "the tick",
                                    message.id().text(), lost.reason));
 }
 
 void Agent::forget(Id task) {
   if (recovery_) recovery_->tape.forget([task](Id each) { return each == task; });
-  kernel_.recorder.note({Note::Kind::forgotten, name_, {}, task});
+  kernel_.recorder.note({Note::Kind::forgotten, name(), {}, task});
 }
 
 // A caller outside will not be there for the next host, so it gets its error now.
 void Agent::set_aside_mail(const Result& why) {
-  std::vector<Charge> released;
+  Charges released;
   std::vector<MessagePtr> all;
   Lock lock(mutex_);
   suspended_ = true;
-  const std::size_t in_flight = tasks_.size();
-  for (Task& task : std::exchange(tasks_, {})) {
+  const std::size_t in_flight = desk_->tasks.size();
+  for (Task& task : std::exchange(desk().tasks, {})) {
     kernel_.timeline.cancel(task.deadline);
     all.push_back(std::move(task.message));
   }
-  while (!mailbox_.empty()) all.push_back(mailbox_.pop());
-  mailbox_.admit(released);
-  if (shutdown_) all.push_back(std::exchange(shutdown_, nullptr));
+  while (!desk_->mailbox.empty()) all.push_back(desk().mailbox.pop());
+  desk().mailbox.admit(released);
+  if (desk_->shutdown) all.push_back(std::exchange(desk().shutdown, nullptr));
   const auto is_unwanted = [](const MessagePtr& message) {
     return message->is_request() &&
            (view(message->from) == external_sender || message->abandoned != Status::ok);
   };
   const auto unwanted = static_cast<std::size_t>(std::ranges::count_if(all, is_unwanted));
-  counters_.dead_letters += unwanted;
-  set_aside_ += all.size() - unwanted;
+  remarks_.edit().counts.dead_letters += unwanted;
+  remarks_.edit().set_aside += all.size() - unwanted;
   kernel_.set_aside += all.size() - unwanted;
   update_load();
   lock.unlock();
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (!is_unwanted(all[i])) continue;
-    if (i < in_flight) kernel_.recorder.note({Note::Kind::forgotten, name_, {}, all[i]->id()});
+    if (i < in_flight) kernel_.recorder.note({Note::Kind::forgotten, name(), {}, all[i]->id()});
     bury(*all[i], why);
     kernel_.requests.cancel_made_for(*this, all[i]->id(), why);
   }

@@ -29,29 +29,30 @@ void Agent::release() {
 bool Agent::is_at_rest() const {
   if (closing_) return false;
   if (state_ == State::shutdown || (state_ != State::running && is_rebuilding())) return true;
-  if (!opened_ || !tasks_.empty() || refeed_ != Refeed::none) return false;
+  if (!opened_ || !desk_->tasks.empty() || refeed_ != Refeed::none) return false;
   if (spec_->pulls() && !wants_task_ && has_run_) return false;
   if (!hold_ || !hold_->patient || state_ == State::paused) return true;
-  return task_signals_ == 0 &&
-         (open_requests_ == 0 || static_cast<std::size_t>(open_requests_) <= mailbox_.requests());
+  return desk_->task_signals == 0 &&
+         (open_requests_ == 0 ||
+          static_cast<std::size_t>(open_requests_) <= desk_->mailbox.requests());
 }
 
 std::string Agent::unrest() const {
   const Lock lock(mutex_);
   if (is_at_rest() && busy_since_.load() == never) return {};
   const std::string_view paused = state_ == State::paused ? "is paused, and " : "";
-  if (!tasks_.empty())
-    return fmt::format("\"{}\" {}still has {} in flight", name_, paused,
-                       text::counted(tasks_.size(), "task"));
+  if (!desk_->tasks.empty())
+    return fmt::format("\"{}\" {}still has {} in flight", name(), paused,
+                       text::counted(desk_->tasks.size(), "task"));
   if (spec_->pulls() && !wants_task_)
-    return fmt::format("\"{}\" {}has not come back to receive()", name_, paused);
-  return fmt::format("\"{}\" is inside a call that has not returned", name_);
+    return fmt::format("\"{}\" {}has not come back to receive()", name(), paused);
+  return fmt::format("\"{}\" is inside a call that has not returned", name());
 }
 
 CommandPtr Agent::sample_state(std::shared_ptr<std::optional<SavedState>> state) {
   return post([this, state = std::move(state)] {
     Lock lock(mutex_);
-    if (!tasks_.empty() || refeed_ != Refeed::none || closing_) return Result();
+    if (!desk_->tasks.empty() || refeed_ != Refeed::none || closing_) return Result();
     lock.unlock();
     return capture(*state);
   });
@@ -70,7 +71,7 @@ Result Agent::exchange(std::unique_ptr<Instance>& instance, SpecPtr spec) {
     if (!stopped.ok())
       kernel_.reporter.log(
           Level::warning, {},
-          fmt::format("the old build of \"{}\" failed in stop: {}", name_, stopped.reason));
+          fmt::format("the old build of \"{}\" failed in stop: {}", name(), stopped.reason));
   }
   instance_.swap(instance);
   rewire(std::move(spec));
@@ -96,18 +97,19 @@ void Agent::adopt(std::optional<SavedState> state, bool keeps_state) {
     if (instance_->spec().process) recovery().tape.restart_from(std::move(state));
   }
   Lock lock(mutex_);
-  ++counters_.reloads;
+  ++remarks_.edit().counts.reloads;
   restart_due_ = false;
   snapshot_ = Snapshot::none;
   refeed_ = Refeed::none;
   if (ended_.exchange(false)) takes_mail_ = true;
+  kernel_.registry.outdate_routes();
   std::vector<Id> orphans;
-  for (const Task& task : tasks_) {
+  for (const Task& task : desk_->tasks) {
     if (!keeps_state) orphans.push_back(task.message->id());
   }
   lock.unlock();
   for (const Id task : orphans)
-    finish_task(task, {Status::crashed, fmt::format("\"{}\" crashed, and was replaced", name_)});
+    finish_task(task, {Status::crashed, fmt::format("\"{}\" crashed, and was replaced", name())});
   resume_service();
 }
 

@@ -13,27 +13,58 @@ constexpr unsigned warnings_per_agent = 5;
 }  // namespace
 
 std::vector<Agent::Task>::iterator Agent::find_task(Id task) {
-  return std::ranges::find(tasks_, task, [](const Task& each) { return each.message->id(); });
+  return std::ranges::find(desk().tasks, task, [](const Task& each) { return each.message->id(); });
 }
 
-void Agent::run_task(const Turn& turn, Lock& lock) {
-  std::vector<Charge> released;
+void Agent::run_task(Lock& lock) {
+  Desk& own = desk();
+  const LaneClock& clock = LaneClock::here();
   // They alternate, so that quick timers cannot starve the mail.
-  ticked_last_ = !ticks_.empty() && (!ticked_last_ || !can_take_mail());
-  const MessagePtr message = ticked_last_ ? ticks_.pop() : mailbox_.pop();
-  mailbox_.admit(released);
-  tasks_.push_back({message, turn.now()});
-  counters_.waited += std::max(Duration(turn.wall_time() - message->timestamp), Duration::zero());
+  ticked_last_ = !own.ticks.empty() && (!ticked_last_ || !can_take_mail());
+  const MessagePtr message = ticked_last_ ? own.ticks.pop() : own.mailbox.pop();
+  own.tasks.emplace_back(message, clock.last());
+  counts_.waited +=
+      std::max(Duration(clock.last_wall_time() - message->timestamp), Duration::zero());
   wants_task_ = false;
   signalled_last_ = false;
   has_run_ = true;
   const SpecPtr terms = spec_->screen || spec_->timeout > Duration::zero() ? spec_ : nullptr;
-  lock.unlock();
-  released.clear();
+  {
+    Charges released;
+    own.mailbox.admit(released);
+    lock.unlock();
+  }
+  if (terms || message->kind != PLUGBAY_MAIL || message->origin.deadline != 0 ||
+      message->is_request())
+    return run_task_on_terms(message, terms.get());
 
+  bool pending = false;
+  const Result outcome = deliver(message, message->origin, pending);
+  if (outcome.ok() && !pending) [[likely]] {
+    lock.lock();
+    if (finish_plainly(*message)) return;
+    lock.unlock();
+  }
+  conclude(*message, message->id(), outcome, pending);
+}
+
+// Under the lock, which the turn needs next anyway. False if there is more to it than counting.
+bool Agent::finish_plainly(const Message& message) {
+  std::vector<Task>& tasks = desk().tasks;
+  if (tasks.empty() || tasks.back().message != &message || !tasks.back().interrupted.ok())
+    return false;
+  counts_.worked += LaneClock::here().now() - tasks.back().taken_at;
+  ++counts_.handled;
+  tasks.pop_back();
+  update_load();
+  kernel_.recorder.handled(label_, message);
+  return true;
+}
+
+void Agent::run_task_on_terms(const MessagePtr& message, const Spec* terms) {
   plugbay_origin cause = message->origin;
   const bool cancelled_tick = message->kind == PLUGBAY_TIMER && message->abandoned != Status::ok;
-  Result outcome = cancelled_tick ? Result() : begin_task(terms.get(), *message, cause);
+  Result outcome = cancelled_tick ? Result() : begin_task(terms, *message, cause);
   bool pending = false;
   if (cancelled_tick || !outcome.ok()) {
     allow_next_task();
@@ -48,8 +79,8 @@ void Agent::conclude(const Message& message, Id task, const Result& outcome, boo
   const bool continues_task = message.kind == PLUGBAY_REPLY || message.kind == PLUGBAY_WAKE;
   if (outcome.ok() && (pending || continues_task)) return;
   if (finish_task(task, outcome) || outcome.ok()) return;
-  kernel_.reporter.log(Level::error, name_, outcome.reason);
-  kernel_.requests.fail(task, {outcome.status, name_ + ": " + outcome.reason});
+  kernel_.reporter.log(Level::error, name(), outcome.reason);
+  kernel_.requests.fail(task, {outcome.status, name() + ": " + outcome.reason});
 }
 
 // Refuses what is no longer wanted or is not fit for the plugin, and starts the task's clock.
@@ -73,7 +104,7 @@ Result Agent::begin_task(const Spec* terms, const Message& message, plugbay_orig
       interrupt(task, {Status::timed_out, "the task timed out"});
     });
     const Lock lock(mutex_);
-    if (const auto found = find_task(task); found != tasks_.end()) found->deadline = alarm;
+    if (const auto found = find_task(task); found != desk().tasks.end()) found->deadline = alarm;
   }
   return {};
 }
@@ -81,28 +112,28 @@ Result Agent::begin_task(const Spec* terms, const Message& message, plugbay_orig
 bool Agent::finish_task(Id task, const Result& outcome) {
   Lock lock(mutex_);
   const auto found = find_task(task);
-  if (found == tasks_.end()) return false;
+  if (found == desk().tasks.end()) return false;
   const MessagePtr message = std::move(found->message);
   const Alarm deadline = found->deadline;
   const bool watched = !found->interrupted.ok();
   // What an interrupt cut short cannot be fed again, so its mark on the state has to be saved.
   if (watched && (spec_->process || spec_->build.saves) && !crash_)
     snapshot_ = std::max(snapshot_, Snapshot::between_tasks);
-  counters_.worked += Clock::now() - found->taken_at;
-  tasks_.erase(found);
+  counts_.worked += LaneClock::here().now() - found->taken_at;
+  desk().tasks.erase(found);
   // A failure that comes from the bus, or from bad input, is not the build's.
   const bool is_fault = outcome.status == Status::failed || outcome.status == Status::unsupported;
   if (is_fault && !watched) note_fault(outcome.reason);
-  ++(outcome.ok() ? counters_.handled : counters_.dead_letters);
+  ++(outcome.ok() ? counts_.handled : remarks_.edit().counts.dead_letters);
   update_load();
   wake();
   lock.unlock();
 
   kernel_.timeline.cancel(deadline);
   if (message->kind == PLUGBAY_TIMER || message->is_request()) message->finished = true;
-  if (watched && !outcome.ok()) kernel_.recorder.note({Note::Kind::forgotten, name_, {}, task});
+  if (watched && !outcome.ok()) kernel_.recorder.note({Note::Kind::forgotten, name(), {}, task});
   if (outcome.ok()) {
-    kernel_.recorder.handled(name_, *message);
+    kernel_.recorder.handled(label_, *message);
   } else {
     bury(*message, outcome);
   }
@@ -112,15 +143,15 @@ bool Agent::finish_task(Id task, const Result& outcome) {
 
 void Agent::bury(const Message& message, const Result& why) {
   ++kernel_.dead_letters;
-  kernel_.recorder.buried(name_, message, why);
+  kernel_.recorder.buried(name(), message, why);
   if (message.is_request()) {
-    const bool names_agent = why.reason.find('"' + name_ + '"') != std::string::npos;
+    const bool names_agent = why.reason.find('"' + name() + '"') != std::string::npos;
     kernel_.requests.fail(message.id(),
-                          {why.status, names_agent ? why.reason : name_ + ": " + why.reason});
+                          {why.status, names_agent ? why.reason : name() + ": " + why.reason});
   } else if (const unsigned count = ++warnings_; count <= warnings_per_agent && !kernel_.stopping) {
     kernel_.reporter.log(
         Level::warning, {},
-        fmt::format("a message for \"{}\" became a dead letter: {}{}", name_, why.reason,
+        fmt::format("a message for \"{}\" became a dead letter: {}{}", name(), why.reason,
                     count == warnings_per_agent ? " (more are not shown)" : ""));
   }
 }
@@ -128,7 +159,7 @@ void Agent::bury(const Message& message, const Result& why) {
 std::vector<Id> Agent::interrupt(Id task, const Result& why) {
   std::vector<Id> interrupted;
   Lock lock(mutex_);
-  for (Task& each : tasks_) {
+  for (Task& each : desk().tasks) {
     if (task && each.message->id() != task) continue;
     interrupted.push_back(each.message->id());
     if (!each.interrupted.ok()) continue;
@@ -149,7 +180,7 @@ std::vector<Id> Agent::interrupt(Id task, const Result& why) {
 void Agent::drop_task(Id task) {
   Lock lock(mutex_);
   const auto found = find_task(task);
-  if (found == tasks_.end()) return;
+  if (found == desk().tasks.end()) return;
   const Result why = found->interrupted;
   lock.unlock();
   forget(task);
@@ -159,15 +190,15 @@ void Agent::drop_task(Id task) {
 
 bool Agent::has_task(Id task) const {
   const Lock lock(mutex_);
-  return std::ranges::any_of(tasks_,
+  return std::ranges::any_of(desk_->tasks,
                              [task](const Task& each) { return each.message->id() == task; });
 }
 
 Result Agent::interruption(Id task) const {
   const Lock lock(mutex_);
   if (closing_ || is_due_to_stop())
-    return {Status::stopped, fmt::format("\"{}\" is stopping", name_)};
-  for (const Task& each : tasks_) {
+    return {Status::stopped, fmt::format("\"{}\" is stopping", name())};
+  for (const Task& each : desk_->tasks) {
     if (each.message->id() == task) return each.interrupted;
   }
   return {};

@@ -26,6 +26,18 @@ Result check_port(const Agent& agent, const std::optional<std::vector<std::strin
                                          text::quoted(port), text::suggestion(port, *declared))};
 }
 
+bool is_plain(const plugbay_outgoing& outgoing) {
+  return (outgoing.flags & PLUGBAY_REQUEST) == 0 && outgoing.timeout == 0;
+}
+
+// Whether a glance shows that check_content would pass it.
+bool needs_no_parsing(const plugbay_outgoing& outgoing) {
+  return (outgoing.content == PLUGBAY_TEXT || outgoing.content == PLUGBAY_BINARY) &&
+         outgoing.metadata.size == 0 && outgoing.payload.size <= limits::payload_bytes &&
+         outgoing.name.size <= limits::name_bytes && outgoing.priority >= PLUGBAY_LOW &&
+         outgoing.priority <= PLUGBAY_URGENT;
+}
+
 }  // namespace
 
 Result outbox_full(std::string_view sender) {
@@ -69,16 +81,57 @@ Result Bus::check_content(const plugbay_outgoing& outgoing) {
   return {};
 }
 
-Result Bus::send(const Requests::Asker& sender, const std::shared_ptr<Outbox>& outbox,
-                 const plugbay_outgoing& outgoing, Id& id, Provenance provenance) {
+Id Bus::post(const Poster& sender, const plugbay_outgoing& outgoing, const plugbay_origin& cause,
+             Occasion occasion, std::uint64_t mark) {
+  if (!is_plain(outgoing)) return {};
+  const Route* const route =
+      sender.known.find(sender.agent, kernel_.registry.version(), view(outgoing.to),
+                        (outgoing.flags & PLUGBAY_EMIT) != 0);
+  if (route == nullptr || sender.outbox.full() || (route->omits_finished && kernel_.stopping) ||
+      !std::ranges::all_of(route->receivers, &Agent::takes_any_mail) ||
+      !(needs_no_parsing(outgoing) || check_content(outgoing).ok()))
+    return {};
+
+  MessagePtr message = Message::make(*route, cause, outgoing);
+  const Id id = message->id();
+  if (!kernel_.recorder.posted(*route, *message, occasion, mark)) return {};
+  if (route->receivers.empty()) return id;
+  message->share_among(route->receivers.size());
+  const Message* const shared = message.detach();
+  for (Agent* receiver : route->receivers) receiver->accept({shared, false}, sender.outbox);
+  if (sender.agent != nullptr) kernel_.jams.watch(*sender.agent);
+  return id;
+}
+
+void Bus::remember(const Leg& leg, const plugbay_outgoing& outgoing, RouteCache& known) {
+  const Message& message = *leg.message;
+  auto route = std::make_unique<Route>(view(message.from), view(message.to), view(message.port));
+  route->address = view(outgoing.to);
+  route->is_port = (outgoing.flags & PLUGBAY_EMIT) != 0;
+  route->omits_finished = leg.omits_finished;
+  route->receivers.assign(leg.found.receivers.begin(), leg.found.receivers.end());
+  for (const Agent* receiver : route->receivers)
+    route->receiver_names.emplace_back(receiver->name());
+  known.add(std::move(route));
+}
+
+Result Bus::send(const Requests::Asker& sender, Outbox& outbox, const plugbay_outgoing& outgoing,
+                 Id& id, Provenance provenance, RouteCache* known) {
+  thread_local RouteCache routes_of_thread;
+  const Poster poster{sender.agent, outbox, known != nullptr ? *known : routes_of_thread};
+  const bool may_be_posted = is_plain(outgoing) && provenance.occasion != Occasion::listed;
+  if (may_be_posted) {
+    id = post(poster, outgoing, sender.cause, provenance.occasion, provenance.mark);
+    if (id) return {};
+  }
   const bool is_request = (outgoing.flags & PLUGBAY_REQUEST) != 0;
-  Routes routes;
+  Legs legs;
   plugbay_origin terms{};
   Result result = check_content(outgoing);
-  if (result.ok()) result = find_routes(sender.agent, outgoing, routes);
+  if (result.ok()) result = find_legs(sender.agent, outgoing, legs);
   if (result.ok() && is_request)
-    result = prepare_request(sender, outgoing, routes, terms, provenance.allowance);
-  if (result.ok()) result = check_receivers(sender.agent, *outbox, outgoing.flags, routes);
+    result = prepare_request(sender, outgoing, legs, terms, provenance.allowance);
+  if (result.ok()) result = check_receivers(sender.agent, outbox, outgoing.flags, legs);
   if (!result.ok()) return result;
   if (!is_request && outgoing.timeout > 0) {
     provenance.allowance = outgoing.timeout;
@@ -87,89 +140,95 @@ Result Bus::send(const Requests::Asker& sender, const std::shared_ptr<Outbox>& o
 
   const std::string_view from = sender.agent != nullptr ? sender.agent->name() : external_sender;
   MessagePtr first;
-  for (Route& route : routes) {
-    const bool to_one = route.receivers.size() == 1 && !route.address.reaches_all();
+  for (Leg& leg : legs) {
+    const bool to_one = leg.found.receivers.size() == 1 && !leg.address.reaches_all();
     plugbay_message fields = draft(PLUGBAY_MAIL, sender.cause, from,
-                                   to_one ? route.receivers[0]->name() : route.address.target);
+                                   to_one ? leg.found.receivers[0]->name() : leg.address.target);
     fill(fields, outgoing);
-    fields.port = to_abi(route.address.port);
+    fields.port = to_abi(leg.address.port);
     fields.origin.deadline = terms.deadline;
     fields.origin.depth = terms.depth;
     fields.origin.flags = terms.flags;
     if (first) fields.origin.trace = first->origin.trace;
-    route.message = Message::make(fields, first);
-    if (!first) first = route.message;
+    leg.message = Message::make(fields, first);
+    if (!first) first = leg.message;
   }
   provenance.address = view(outgoing.to);
   if (is_request) provenance.cause = sender.cause;
-  if (result = record(routes, provenance); !result.ok()) return result;
+  if (result = record(legs, provenance); !result.ok()) return result;
 
-  for (const Route& route : routes) {
+  for (const Leg& leg : legs) {
     if (is_request)
-      kernel_.requests.open(route.message, sender, *route.receivers[0],
+      kernel_.requests.open(leg.message, sender, *leg.found.receivers[0],
                             Duration(provenance.allowance));
-    for (Agent* receiver : route.receivers) receiver->accept(route.message, outbox);
+    for (Agent* receiver : leg.found.receivers) receiver->accept(leg.message, outbox);
     if (sender.agent != nullptr) {
-      sender.agent->note_receivers(route.key, {route.receivers.data(), route.receivers.size()});
+      sender.agent->note_receivers(leg.found.key,
+                                   {leg.found.receivers.data(), leg.found.receivers.size()});
     }
   }
   id = first->id();
+  if (may_be_posted && legs.size() == 1 && legs[0].found.is_lasting && poster.known.is_missing())
+    remember(legs[0], outgoing, poster.known);
   if (sender.agent != nullptr) kernel_.jams.watch(*sender.agent);
   return result;
 }
 
-Result Bus::find_routes(const Agent* sender, const plugbay_outgoing& outgoing,
-                        Routes& routes) const {
+Result Bus::find_legs(const Agent* sender, const plugbay_outgoing& outgoing, Legs& legs) const {
   const std::string_view to = view(outgoing.to);
-  if ((outgoing.flags & PLUGBAY_EMIT) == 0) return add_route(sender, to, routes);
-  routes.wiring = sender->spec();
-  const auto wired = routes.wiring->outputs.find(to);
-  if (wired == routes.wiring->outputs.end() || wired->second.empty()) {
+  if ((outgoing.flags & PLUGBAY_EMIT) == 0) return add_leg(sender, to, legs);
+  legs.wiring = sender->spec();
+  const auto wired = legs.wiring->outputs.find(to);
+  if (wired == legs.wiring->outputs.end() || wired->second.empty()) {
     // The journal still shows what left an unwired port.
-    Route& nowhere = routes.emplace_back(Route{Address("(unwired)")});
+    Leg& nowhere = legs.emplace_back(Leg{Address("(unwired)")});
     nowhere.address.port = to;
-    return check_port(*sender, routes.wiring->output_ports, "output", to);
+    return check_port(*sender, legs.wiring->output_ports, "output", to);
   }
   for (const std::string& address : wired->second) {
-    if (Result result = add_route(sender, address, routes); !result.ok()) return result;
+    if (Result result = add_leg(sender, address, legs); !result.ok()) return result;
   }
   return {};
 }
 
-Result Bus::add_route(const Agent* sender, std::string_view address, Routes& routes) const {
-  Route& route = routes.emplace_back(Route{Address(address)});
-  route.key = kernel_.registry.resolve(route.address, route.receivers);
-  if (!route.address.reaches_all()) {
-    if (route.key == nullptr) return kernel_.registry.not_found(route.address.target);
-    if (route.address.port.empty()) return {};
-    const Agent& receiver = *route.receivers[0];
-    return check_port(receiver, receiver.spec()->input_ports, "input", route.address.port);
+Result Bus::add_leg(const Agent* sender, std::string_view address, Legs& legs) const {
+  Leg& leg = legs.emplace_back(Leg{Address(address)});
+  kernel_.registry.resolve(leg.address, leg.found);
+  if (!leg.address.reaches_all()) {
+    if (leg.found.key == nullptr) return kernel_.registry.not_found(leg.address.target);
+    if (leg.address.port.empty()) return {};
+    const Agent& receiver = *leg.found.receivers[0];
+    return check_port(receiver, receiver.spec()->input_ports, "input", leg.address.port);
   }
   // A subscriber that has finished has left. One that failed, or that the host's own stop took
   // away, gets a dead letter.
-  const bool is_topic = route.address.is_topic();
+  const bool is_topic = leg.address.is_topic();
   const auto has_left = [&](const Agent* agent) {
-    if (!is_topic) return agent == sender || !agent->takes_mail();
-    return !agent->takes_mail() && agent->state() != State::error && !kernel_.stopping;
+    if (!is_topic && agent == sender) return true;
+    if (agent->takes_mail()) return false;
+    const State state = agent->state();
+    leg.omits_finished = true;
+    leg.found.is_lasting = leg.found.is_lasting && state == State::shutdown;
+    return !is_topic || (state != State::error && !kernel_.stopping);
   };
-  route.receivers.erase(std::remove_if(route.receivers.begin(), route.receivers.end(), has_left),
-                        route.receivers.end());
+  Receivers& receivers = leg.found.receivers;
+  receivers.erase(std::remove_if(receivers.begin(), receivers.end(), has_left), receivers.end());
   return {};
 }
 
 Result Bus::check_receivers(const Agent* sender, const Outbox& outbox, std::uint32_t flags,
-                            const Routes& routes) const {
+                            const Legs& legs) const {
   if (sender != nullptr && outbox.full()) {
-    for (const Route& route : routes) {
-      if (std::ranges::any_of(route.receivers, &Agent::mailbox_full)) {
+    for (const Leg& leg : legs) {
+      if (std::ranges::any_of(leg.found.receivers, &Agent::mailbox_full)) {
         return outbox_full(sender->name());
       }
     }
   }
   // With several receivers, those that cannot take the message get a dead letter instead.
-  if (routes.size() != 1 || routes[0].address.reaches_all() || routes[0].receivers.empty())
+  if (legs.size() != 1 || legs[0].address.reaches_all() || legs[0].found.receivers.empty())
     return {};
-  Agent& receiver = *routes[0].receivers[0];
+  Agent& receiver = *legs[0].found.receivers[0];
   if (receiver.takes_mail()) return receiver.check_room();
   // A sender cannot help where its port leads, nor the order in which the host stops.
   const bool blameless = sender != nullptr && (flags & PLUGBAY_REQUEST) == 0 &&
@@ -178,16 +237,16 @@ Result Bus::check_receivers(const Agent* sender, const Outbox& outbox, std::uint
 }
 
 Result Bus::prepare_request(const Requests::Asker& asker, const plugbay_outgoing& outgoing,
-                            const Routes& routes, plugbay_origin& origin,
+                            const Legs& legs, plugbay_origin& origin,
                             std::int64_t& allowance) const {
-  if (routes.size() != 1 || routes[0].address.reaches_all() || routes[0].receivers.empty()) {
+  if (legs.size() != 1 || legs[0].address.reaches_all() || legs[0].found.receivers.empty()) {
     return {Status::invalid, fmt::format("a request needs exactly one receiver, and {} is not one",
                                          text::quoted(view(outgoing.to)))};
   }
   if (outgoing.content == PLUGBAY_EVENT && view(outgoing.name) == shutdown_event) {
     return {Status::invalid, "the shutdown event gets no reply; send it plainly"};
   }
-  const Agent& target = *routes[0].receivers[0];
+  const Agent& target = *legs[0].found.receivers[0];
   origin.flags = outgoing.flags & request_flags;
   origin.depth = asker.cause.depth + 1;
   if (origin.depth > limits::request_depth) {
@@ -207,16 +266,16 @@ Result Bus::prepare_request(const Requests::Asker& asker, const plugbay_outgoing
   return awaited ? kernel_.requests.check_cycle(asker, target) : Result();
 }
 
-Result Bus::record(const Routes& routes, const Provenance& provenance) const {
+Result Bus::record(const Legs& legs, const Provenance& provenance) const {
   boost::container::small_vector<std::string_view, 2> names;
-  for (const Route& route : routes) {
-    for (const Agent* receiver : route.receivers) names.emplace_back(receiver->name());
+  for (const Leg& leg : legs) {
+    for (const Agent* receiver : leg.found.receivers) names.emplace_back(receiver->name());
   }
   boost::container::small_vector<Posting, 1> postings;
   const std::string_view* next = names.data();
-  for (const Route& route : routes) {
-    postings.push_back({route.message.get(), {next, route.receivers.size()}});
-    next += route.receivers.size();
+  for (const Leg& leg : legs) {
+    postings.push_back({leg.message.get(), {next, leg.found.receivers.size()}});
+    next += leg.found.receivers.size();
   }
   return kernel_.recorder.accepted({postings.data(), postings.size()}, provenance);
 }

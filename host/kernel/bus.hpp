@@ -15,9 +15,20 @@ class Bus {
  public:
   explicit Bus(Kernel& kernel) : kernel_(kernel) {}
 
-  // `id` gets the id of the first message made.
-  Result send(const Requests::Asker& sender, const std::shared_ptr<Outbox>& outbox,
-              const plugbay_outgoing& outgoing, Id& id, Provenance provenance = {});
+  // `id` gets the id of the first message made. Without `known`, it uses this thread's own routes.
+  Result send(const Requests::Asker& sender, Outbox& outbox, const plugbay_outgoing& outgoing,
+              Id& id, Provenance provenance = {}, RouteCache* known = nullptr);
+
+  struct Poster {
+    Agent* agent;  // null outside the host
+    Outbox& outbox;
+    RouteCache& known;
+  };
+  // The short way, for plain mail on a known route whose receivers all take it. For anything else
+  // it does nothing and returns no id, and `send` must do the work or say what is wrong.
+  Id post(const Poster& sender, const plugbay_outgoing& outgoing, const plugbay_origin& cause,
+          Occasion occasion, std::uint64_t mark);
+
   Result reply(Agent& from, const plugbay_origin& to, const plugbay_outgoing& outgoing,
                Occasion occasion);
   // Null if the journal refused it.
@@ -27,24 +38,25 @@ class Bus {
   static Result check_content(const plugbay_outgoing& outgoing);
 
  private:
-  struct Route {
+  // One address of a send.
+  struct Leg {
     Address address;
-    Receivers receivers = {};
-    const void* key = nullptr;
+    Resolution found = {};
+    bool omits_finished = false;
     MessagePtr message = {};
   };
-  struct Routes : boost::container::small_vector<Route, 1> {
+  struct Legs : boost::container::small_vector<Leg, 1> {
     SpecPtr wiring;  // holds the text of their addresses
   };
 
-  Result find_routes(const Agent* sender, const plugbay_outgoing& outgoing, Routes& routes) const;
-  Result add_route(const Agent* sender, std::string_view address, Routes& routes) const;
+  Result find_legs(const Agent* sender, const plugbay_outgoing& outgoing, Legs& legs) const;
+  Result add_leg(const Agent* sender, std::string_view address, Legs& legs) const;
   Result check_receivers(const Agent* sender, const Outbox& outbox, std::uint32_t flags,
-                         const Routes& routes) const;
+                         const Legs& legs) const;
   Result prepare_request(const Requests::Asker& asker, const plugbay_outgoing& outgoing,
-                         const Routes& routes, plugbay_origin& origin,
-                         std::int64_t& allowance) const;
-  Result record(const Routes& routes, const Provenance& provenance) const;
+                         const Legs& legs, plugbay_origin& origin, std::int64_t& allowance) const;
+  Result record(const Legs& legs, const Provenance& provenance) const;
+  static void remember(const Leg& leg, const plugbay_outgoing& outgoing, RouteCache& known);
 
   Kernel& kernel_;
 };

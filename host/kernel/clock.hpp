@@ -1,10 +1,9 @@
-// The host's clocks and its source of ids.
+// The host's clocks.
 #pragma once
 
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <plugbay/id.hpp>
 #include <plugbay/payload.hpp>
 
 namespace plugbay::kernel {
@@ -31,14 +30,5 @@ inline Time from_deadline(std::int64_t deadline) {
 inline std::int64_t wall_time() {
   return Duration(std::chrono::system_clock::now().time_since_epoch()).count();
 }
-
-std::uint64_t random_bits();
-
-// A version 4 UUID.
-Id new_id();
-
-struct IdHash {
-  std::size_t operator()(Id id) const { return id.low; }
-};
 
 }  // namespace plugbay::kernel

@@ -1,42 +1,72 @@
 #pragma once
 
 #include <algorithm>
-#include <boost/circular_buffer.hpp>
+#include <cstddef>
+#include <memory>
 #include <utility>
 
 namespace plugbay::kernel {
 
-// A queue that allocates nothing until it is used, unlike std::deque, so idle agents stay small.
+// A queue that allocates nothing until it is used, unlike std::deque, and nothing in steady state.
 template <class Item>
 class Fifo {
  public:
-  bool empty() const { return items_.empty(); }
-  std::size_t size() const { return items_.size(); }
-  const Item& front() const { return items_.front(); }
-  auto begin() const { return items_.begin(); }
-  auto end() const { return items_.end(); }
+  Fifo() = default;
+  Fifo(Fifo&& other) noexcept { swap(other); }
+  Fifo& operator=(Fifo other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Fifo() = default;
+
+  bool empty() const { return size_ == 0; }
+  std::size_t size() const { return size_; }
+  const Item& operator[](std::size_t place) const { return at(place); }
+  const Item& front() const { return items_[first_]; }
 
   void push(Item item) {
-    if (items_.full()) items_.set_capacity(std::max<std::size_t>(2, items_.size() * 2));
-    items_.push_back(std::move(item));
+    if (size_ == capacity_) [[unlikely]]
+      grow();
+    at(size_++) = std::move(item);
   }
   // Makes the first that fits the next to leave. There must be one.
   template <class Fits>
   void bring_forward(const Fits& fits) {
-    const auto found = std::find_if(items_.begin(), items_.end(), fits);
-    std::rotate(items_.begin(), found, found + 1);
+    std::size_t place = 0;
+    while (!fits(at(place))) ++place;
+    for (; place > 0; --place) std::swap(at(place), at(place - 1));
   }
   Item pop() {
-    Item item = std::move(items_.front());
-    items_.pop_front();
-    if (items_.empty() && items_.capacity() > largest_kept) items_.set_capacity(0);
+    Item item = std::move(items_[first_]);
+    first_ = (first_ + 1) & (capacity_ - 1);
+    if (--size_ == 0 && capacity_ > largest_kept) [[unlikely]]
+      *this = {};
     return item;
   }
 
  private:
   static constexpr std::size_t largest_kept = 4096;
 
-  boost::circular_buffer<Item> items_;
+  Item& at(std::size_t place) const { return items_[(first_ + place) & (capacity_ - 1)]; }
+  [[gnu::noinline]] void grow() {
+    const std::size_t capacity = std::max<std::size_t>(2, capacity_ * 2);
+    auto larger = std::make_unique<Item[]>(capacity);
+    for (std::size_t place = 0; place < size_; ++place) larger[place] = std::move(at(place));
+    items_ = std::move(larger);
+    capacity_ = capacity;
+    first_ = 0;
+  }
+  void swap(Fifo& other) noexcept {
+    std::swap(items_, other.items_);
+    std::swap(capacity_, other.capacity_);
+    std::swap(first_, other.first_);
+    std::swap(size_, other.size_);
+  }
+
+  std::unique_ptr<Item[]> items_;
+  std::size_t capacity_ = 0;  // a power of two
+  std::size_t first_ = 0;
+  std::size_t size_ = 0;
 };
 
 }  // namespace plugbay::kernel

@@ -18,9 +18,8 @@ plugbay_instance Handles::open(Instance& instance) {
 
 void Handles::close(plugbay_instance handle) {
   std::unique_lock lock(mutex_);
-  Entry& entry = entries_.at(handle);
-  entry.instance = nullptr;
-  unused_.wait(lock, [&entry] { return entry.users == 0; });
+  entries_.at(handle).instance = nullptr;
+  unused_.wait(lock, [&] { return entries_.at(handle).users == 0; });
   entries_.erase(handle);
 }
 

@@ -2,9 +2,9 @@
 
 #include <plugbay/abi.h>
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <condition_variable>
 #include <mutex>
-#include <unordered_map>
 
 namespace plugbay::kernel {
 
@@ -43,7 +43,7 @@ class Handles {
 
   std::mutex mutex_;
   std::condition_variable unused_;
-  std::unordered_map<plugbay_instance, Entry> entries_;
+  boost::unordered_flat_map<plugbay_instance, Entry> entries_;
   plugbay_instance last_ = 0;
 };
 

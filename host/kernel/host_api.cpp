@@ -42,7 +42,7 @@ plugbay_status with_instance(plugbay_instance self, From allowed, const Body& bo
 
 // What this thread is doing for the instance; nothing, if it is one of the plugin's own threads.
 const Instance::Scope& scope_of(plugbay_instance self) {
-  static const Instance::Scope outside;
+  static constexpr Instance::Scope outside;
   const Instance::Scope& scope = Instance::current();
   return scope.instance != nullptr && scope.instance->handle() == self ? scope : outside;
 }
@@ -142,7 +142,21 @@ Result found_if(bool found, std::string_view what) {
   return found ? Result() : Result{Status::not_found, fmt::format("no such {} is open", what)};
 }
 
-plugbay_status send(plugbay_instance self, const plugbay_outgoing* message, plugbay_id* id) {
+// Most sends come from a handler that is not being taped, and go where one has gone before.
+Id post_from_handler(plugbay_instance self, const plugbay_outgoing* message) noexcept try {
+  const Instance::Scope& scope = scope_of(self);
+  if (!is_in_take(scope) || scope.take != nullptr || message == nullptr ||
+      message->size < sizeof *message || scope.instance->phase() != Instance::Phase::started)
+    return {};
+  Agent& agent = scope.instance->agent();
+  return agent.kernel().bus.post({&agent, agent.outbox(), agent.routes()}, *message,
+                                 message->cause != nullptr ? *message->cause : scope.cause,
+                                 Occasion::take, 0);
+} catch (const std::exception&) {
+  return {};
+}
+
+plugbay_status send_fully(plugbay_instance self, const plugbay_outgoing* message, plugbay_id* id) {
   Yield yield;
   const plugbay_status status = taped(self, HostCall::send, From::start, yield, [&](Agent& agent) {
     const plugbay_outgoing outgoing = widened(message);
@@ -155,13 +169,22 @@ plugbay_status send(plugbay_instance self, const plugbay_outgoing* message, plug
       if (agent.is_echo(provenance.occasion, provenance.mark)) return Result();
     }
     Id sent;
-    Result result =
-        agent.kernel().bus.send({&agent, cause}, agent.outbox(), outgoing, sent, provenance);
+    // A new instance is started by steps of its agent, so any call into it is part of a turn.
+    RouteCache* const routes = scope_of(self).instance != nullptr ? &agent.routes() : nullptr;
+    Result result = agent.kernel().bus.send({&agent, cause}, agent.outbox(), outgoing, sent,
+                                            provenance, routes);
     yield.value = sent;
     return result;
   });
   if (id != nullptr) *id = yield.value;
   return status;
+}
+
+plugbay_status send(plugbay_instance self, const plugbay_outgoing* message, plugbay_id* id) {
+  const Id posted = post_from_handler(self, message);
+  if (!posted) return send_fully(self, message, id);
+  if (id != nullptr) *id = posted;
+  return PLUGBAY_OK;
 }
 
 plugbay_status reply(plugbay_instance self, const plugbay_origin* to,
@@ -185,10 +208,7 @@ plugbay_status finish(plugbay_instance self, plugbay_id task, plugbay_status out
   const plugbay_status status = taped(self, HostCall::finish, From::start, [&](Agent& agent) {
     return found_if(agent.finish_task(task, outcome_of(agent, outcome, reason)), "task");
   });
-  if (Id(task) && Id(scope_of(self).cause.id) == Id(task)) {
-    Instance::current().cause = {};
-    Instance::current().has_finished = true;
-  }
+  if (Id(task) && Id(scope_of(self).cause.id) == Id(task)) Instance::leave_task();
   return status;
 }
 

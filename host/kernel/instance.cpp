@@ -11,11 +11,6 @@
 
 namespace plugbay::kernel {
 
-Instance::Scope& Instance::current() {
-  thread_local Scope scope;
-  return scope;
-}
-
 Instance::Instance(Agent& agent, SpecPtr spec)
     : agent_(agent), spec_(std::move(spec)), handle_(Handles::all().open(*this)) {}
 
@@ -32,16 +27,18 @@ Instance::~Instance() {
 template <class Call>
 Result Instance::call(Scope scope, std::string* output, const Call& call) {
   detail::TextOutput out;
-  std::swap(current(), scope);
+  Scope* const outer = std::exchange(running, &scope);
   const plugbay_status status = call(&out);
-  current() = scope;
-  if (status == PLUGBAY_OK) {
-    if (output != nullptr) *output = std::move(out.text);
-    return {};
-  }
-  const Status failure = status < PLUGBAY_FAILED ? Status::failed : static_cast<Status>(status);
-  return {failure,
-          out.text.empty() ? "it gave no reason" : agent_.kernel().reporter.reason(out.text)};
+  running = outer;
+  if (status != PLUGBAY_OK) [[unlikely]]
+    return failure(status, out.text);
+  if (output != nullptr) *output = std::move(out.text);
+  return {};
+}
+
+Result Instance::failure(plugbay_status status, std::string_view reason) const {
+  return {status < PLUGBAY_FAILED ? Status::failed : static_cast<Status>(status),
+          reason.empty() ? "it gave no reason" : agent_.kernel().reporter.reason(reason)};
 }
 
 Result Instance::call_hook(const char* name, plugbay_status (*hook)(void*, plugbay_output*),

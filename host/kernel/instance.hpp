@@ -21,7 +21,7 @@ struct ProcessExtension {
 // from overlapping.
 class Instance {
  public:
-  enum class Phase { initializing, started, stopped };
+  enum class Phase : std::uint8_t { initializing, started, stopped };
 
   Instance(Agent& agent, SpecPtr spec);
   ~Instance();
@@ -68,11 +68,19 @@ class Instance {
     Take* take = nullptr;
     bool has_finished = false;  // the task in `cause`, which is then cleared
   };
-  static Scope& current();
+  static const Scope& current();
+  // The rest of this call belongs to no task.
+  static void leave_task() {
+    running->cause = {};
+    running->has_finished = true;
+  }
 
  private:
+  static inline constinit thread_local Scope* running = nullptr;
+
   template <class Call>
   Result call(Scope scope, std::string* output, const Call& call);
+  Result failure(plugbay_status status, std::string_view reason) const;
   Result call_hook(const char* name, plugbay_status (*hook)(void*, plugbay_output*),
                    std::string* output = nullptr);
 
@@ -88,5 +96,10 @@ class Instance {
   std::atomic<bool> leaving_ = false;
   std::atomic<Phase> phase_ = Phase::initializing;
 };
+
+inline const Instance::Scope& Instance::current() {
+  static constexpr Scope outside;
+  return running != nullptr ? *running : outside;
+}
 
 }  // namespace plugbay::kernel

@@ -56,8 +56,7 @@ void Jams::add(Agent& sender) {
 std::vector<Agent*> Jams::waited_for_by(const Agent& agent) const {
   // Waiting for a paused agent is plain back-pressure, which ends when it is resumed.
   if (agent.state() != State::running) return {};
-  std::vector<Agent*> others = agent.outbox()->receivers();
-  std::erase(others, nullptr);
+  std::vector<Agent*> others = agent.full_receivers();
   if (agent.is_saturated()) {
     for (Agent* target : kernel_.requests.awaited_by(agent)) others.push_back(target);
   }

@@ -3,7 +3,8 @@
 namespace plugbay::kernel {
 namespace {
 
-constexpr std::size_t spare_lanes = 64;
+// They stand in for lanes that are stuck, or that wait for a child process.
+constexpr std::size_t spare_lanes = 320;
 constexpr std::size_t blocking_lanes = 256;
 
 std::function<void()> tell_idle_watchers(Kernel* kernel) {
@@ -45,8 +46,9 @@ Activity Kernel::activity() const {
     activity.idle = false;
     if (agent->state() == State::paused) activity.held_by.push_back(agent);
     // A task in flight that waits for no other agent waits for one of its plugin's own threads.
-    under_way = under_way || (agent->state() == State::running && agent->report().active > 0 &&
-                              agent->outbox()->empty() && requests.awaited_by(*agent).empty());
+    under_way =
+        under_way || (agent->state() == State::running && agent->report().active > 0 &&
+                      !agent->is_ahead_of_receivers() && requests.awaited_by(*agent).empty());
   }
   return epochs() == before && !under_way ? activity : Activity();
 }

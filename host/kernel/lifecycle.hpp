@@ -2,12 +2,21 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
 namespace plugbay::kernel {
 
-enum class State { uninitialized, initializing, ready, running, paused, error, shutdown };
+enum class State : std::uint8_t {
+  uninitialized,
+  initializing,
+  ready,
+  running,
+  paused,
+  error,
+  shutdown
+};
 enum class Step { init, initialized, start, pause, resume, fail, stop };
 
 struct Transition {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
-#include <vector>
 
 #include "kernel/fifo.hpp"
 #include "kernel/message.hpp"
@@ -11,11 +11,11 @@
 
 namespace plugbay::kernel {
 
+using Charges = boost::container::small_vector<Charge, 1>;
+
 // One agent's waiting mail, by priority. Its owner locks it.
 class Mailbox {
  public:
-  explicit Mailbox(MailboxLimits limits) : limits_(limits) {}
-
   bool empty() const { return size_ == 0; }
   std::size_t size() const { return size_; }
   bool full() const { return !charges_.empty() || !has_room(); }
@@ -24,24 +24,45 @@ class Mailbox {
   std::size_t requests() const;
   void set_limits(MailboxLimits limits) { limits_ = limits; }
 
-  void push(MessagePtr message);
+  void push(MessagePtr message) {
+    ++size_;
+    bytes_ += message->weight();
+    queues_[static_cast<std::size_t>(message->priority - PLUGBAY_LOW)].push(std::move(message));
+  }
   // For mail beyond the bound: the charge lasts until there is room for it.
   void push(MessagePtr message, Charge charge);
 
   // The most urgent message, unless another has been passed over too often.
-  MessagePtr pop();
+  MessagePtr pop() {
+    if (queues_[normal].size() != size_) [[unlikely]]
+      return pop_by_priority();
+    passed_over_ = {};
+    return pop_from(normal);
+  }
   // The oldest of the least urgent.
   MessagePtr evict();
   // Moves out the charges of messages that now fit, oldest first.
-  void admit(std::vector<Charge>& released);
+  void admit(Charges& released) {
+    while (!charges_.empty() && has_room()) {
+      charged_bytes_ -= charges_.front().bytes();
+      released.push_back(charges_.pop());
+    }
+  }
 
  private:
   static constexpr std::size_t priorities = 4;
+  static constexpr std::size_t normal = PLUGBAY_NORMAL - PLUGBAY_LOW;
 
   bool has_room() const {
     return size_ < limits_.capacity + charges_.size() && bytes_ < limits_.bytes + charged_bytes_;
   }
-  MessagePtr pop_from(std::size_t level);
+  MessagePtr pop_by_priority();
+  MessagePtr pop_from(std::size_t level) {
+    MessagePtr message = queues_[level].pop();
+    --size_;
+    bytes_ -= message->weight();
+    return message;
+  }
 
   MailboxLimits limits_;
   std::array<Fifo<MessagePtr>, priorities> queues_;  // least urgent first

@@ -1,43 +1,79 @@
 #include "kernel/message.hpp"
 
-#include <algorithm>
+#include <cstring>
 #include <new>
 
-#include "kernel/clock.hpp"
+#include "kernel/lane_clock.hpp"
+#include "kernel/message_pool.hpp"
 
 namespace plugbay::kernel {
+namespace {
 
-MessagePtr Message::make(const plugbay_message& fields, const MessagePtr& payload_owner) {
+// Copies it to `next` with a zero after it, and moves that on.
+plugbay_bytes keep(plugbay_bytes bytes, char*& next) {
+  if (bytes.size == 0) return PLUGBAY_LITERAL("");
+  char* const copy = next;
+  std::memcpy(copy, bytes.data, bytes.size);
+  copy[bytes.size] = '\0';
+  next += bytes.size + 1;
+  return {copy, bytes.size};
+}
+
+}  // namespace
+
+Message* Message::allocate(std::size_t text_size) {
   constexpr std::size_t terminators = 6;
-  const std::size_t text_size = fields.from.size + fields.to.size + fields.port.size +
-                                fields.name.size + fields.metadata.size +
-                                (payload_owner ? 0 : fields.payload.size) + terminators;
-  char* const memory = static_cast<char*>(::operator new(sizeof(Message) + text_size));
-  auto* const message = new (memory) Message(fields);
-  char* next = memory + sizeof(Message);
-  const auto keep = [&next](plugbay_bytes& bytes) {
-    char* const copy = next;
-    next = std::copy_n(bytes.data, bytes.size, next);
-    *next++ = '\0';
-    bytes.data = copy;
-  };
-  if (payload_owner) {
-    message->payload_owner_ = payload_owner;
-    message->payload = payload_owner->payload;
-  } else {
-    keep(message->payload);
-  }
-  keep(message->from);
-  keep(message->to);
-  keep(message->port);
-  keep(message->name);
-  keep(message->metadata);
-  return {message, false};
+  const std::size_t size = sizeof(Message) + text_size + terminators;
+  const bool is_pooled = size <= MessagePool::block_size;
+  return new (is_pooled ? MessagePool::here().take() : ::operator new(size)) Message(is_pooled);
 }
 
 void Message::destroy(const Message* message) {
+  const bool is_pooled = message->is_pooled_;
   message->~Message();
-  ::operator delete(const_cast<Message*>(message));
+  void* const memory = const_cast<Message*>(message);
+  is_pooled ? MessagePool::here().give(memory) : ::operator delete(memory);
+}
+
+MessagePtr Message::make(const plugbay_message& fields, const MessagePtr& payload_owner) {
+  Message* const message =
+      allocate(fields.from.size + fields.to.size + fields.port.size + fields.name.size +
+               fields.metadata.size + (payload_owner ? 0 : fields.payload.size));
+  static_cast<plugbay_message&>(*message) = fields;
+  char* next = reinterpret_cast<char*>(message + 1);
+  message->payload_owner_ = payload_owner;
+  message->payload = payload_owner ? payload_owner->payload : keep(fields.payload, next);
+  message->from = keep(fields.from, next);
+  message->to = keep(fields.to, next);
+  message->port = keep(fields.port, next);
+  message->name = keep(fields.name, next);
+  message->metadata = keep(fields.metadata, next);
+  return {message, false};
+}
+
+MessagePtr Message::make(const Envelope& envelope, const plugbay_origin& cause,
+                         const plugbay_outgoing& outgoing) {
+  Message* const message = allocate(envelope.texts.size() + outgoing.name.size +
+                                    outgoing.metadata.size + outgoing.payload.size);
+  const Id id = new_id();
+  message->size = sizeof(plugbay_message);
+  message->kind = PLUGBAY_MAIL;
+  message->origin = {id, Id(cause.id) ? Id(cause.trace) : id, 0, 0, 0};
+  message->parent = cause.id;
+  message->timestamp = LaneClock::here().wall_time();
+  message->content = outgoing.content;
+  message->priority = outgoing.priority;
+  message->status = PLUGBAY_OK;
+  message->reserved = 0;
+  char* next = reinterpret_cast<char*>(message + 1);
+  message->payload = keep(outgoing.payload, next);
+  const char* const texts = keep(to_abi(envelope.texts), next).data;
+  message->from = {texts, envelope.from_size};
+  message->to = {texts + envelope.from_size + 1, envelope.to_size};
+  message->port = {texts + envelope.from_size + envelope.to_size + 2, envelope.port_size};
+  message->name = keep(outgoing.name, next);
+  message->metadata = keep(outgoing.metadata, next);
+  return {message, false};
 }
 
 plugbay_message draft(std::int32_t kind, const plugbay_origin& cause, std::string_view from,
@@ -48,7 +84,7 @@ plugbay_message draft(std::int32_t kind, const plugbay_origin& cause, std::strin
   fields.origin.id = new_id();
   fields.origin.trace = Id(cause.id) ? cause.trace : fields.origin.id;
   fields.parent = cause.id;
-  fields.timestamp = wall_time();
+  fields.timestamp = LaneClock::here().wall_time();
   fields.from = to_abi(from);
   fields.to = to_abi(to);
   return fields;

@@ -9,6 +9,9 @@
 #include <plugbay/id.hpp>
 #include <plugbay/payload.hpp>
 
+#include "kernel/envelope.hpp"
+#include "kernel/ids.hpp"
+
 namespace plugbay::kernel {
 
 class Message;
@@ -21,6 +24,9 @@ class Message : public plugbay_message {
  public:
   // Copies what `fields` points to. Given `payload_owner`, it shares that message's payload.
   static MessagePtr make(const plugbay_message& fields, const MessagePtr& payload_owner = {});
+  // New mail that continues `cause`, and is neither a request nor has a deadline.
+  static MessagePtr make(const Envelope& envelope, const plugbay_origin& cause,
+                         const plugbay_outgoing& outgoing);
 
   Id id() const { return origin.id; }
   bool is_request() const { return (origin.flags & PLUGBAY_REQUEST) != 0; }
@@ -39,13 +45,23 @@ class Message : public plugbay_message {
     message->references_.fetch_add(1, std::memory_order_relaxed);
   }
   friend void intrusive_ptr_release(const Message* message) {
-    if (message->references_.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy(message);
+    // The last holder has nobody to race with.
+    if (message->references_.load(std::memory_order_acquire) == 1 ||
+        message->references_.fetch_sub(1, std::memory_order_acq_rel) == 1)
+      destroy(message);
+  }
+  // For a message that no other thread has seen: makes its one reference into this many.
+  void share_among(std::size_t holders) const {
+    references_.store(static_cast<std::uint32_t>(holders), std::memory_order_relaxed);
   }
 
  private:
-  explicit Message(const plugbay_message& fields) : plugbay_message(fields) {}
+  // Its texts are to follow it, and the caller sets every field of the ABI's.
+  static Message* allocate(std::size_t text_size);
+  explicit Message(bool is_pooled) : is_pooled_(is_pooled) {}
   static void destroy(const Message* message);
 
+  bool is_pooled_;
   mutable std::atomic<std::uint32_t> references_ = 1;
   MessagePtr payload_owner_;
 };

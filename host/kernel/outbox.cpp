@@ -1,21 +1,33 @@
 #include "kernel/outbox.hpp"
 
+#include <mutex>
+
 namespace plugbay::kernel {
+namespace {
+
+// Only the holder of the lock writes, so the counts need no atomic addition.
+constexpr auto publish = std::memory_order_release;
+
+}  // namespace
 
 void Outbox::charge(Agent* receiver, std::size_t bytes) {
   const std::lock_guard lock(mutex_);
+  if (empty()) self_ = weak_from_this().lock();
   ++receivers_[receiver];
-  bytes_ += bytes;
-  ++messages_;
+  bytes_.store(bytes_ + bytes, publish);
+  messages_.store(messages_ + 1, publish);
 }
 
 void Outbox::release(Agent* receiver, std::size_t bytes) {
+  std::shared_ptr<Outbox> alive;
   {
     const std::lock_guard lock(mutex_);
     const auto entry = receivers_.find(receiver);
     if (--entry->second == 0) receivers_.erase(entry);
-    bytes_ -= bytes;
-    if (--messages_ > 0) return;
+    bytes_.store(bytes_ - bytes, publish);
+    messages_.store(messages_ - 1, publish);
+    if (!empty()) return;
+    alive.swap(self_);
   }
   on_empty_();
 }

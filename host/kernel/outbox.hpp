@@ -3,12 +3,13 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
-#include <map>
 #include <memory>
-#include <mutex>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "kernel/limits.hpp"
+#include "kernel/spin_lock.hpp"
 
 namespace plugbay::kernel {
 
@@ -16,7 +17,8 @@ class Agent;
 
 // A sender's account of what it has sent beyond its receivers' room. The messages themselves wait
 // in the receivers' queues, which keeps their order and lets them outlive the sender.
-class Outbox {
+// One that is held by a shared_ptr lasts until it is empty.
+class Outbox : public std::enable_shared_from_this<Outbox> {
  public:
   // The action runs on whichever thread empties the outbox.
   explicit Outbox(std::function<void()> on_empty) : on_empty_(std::move(on_empty)) {}
@@ -37,8 +39,9 @@ class Outbox {
   std::function<void()> on_empty_;
   std::atomic<std::size_t> messages_ = 0;
   std::atomic<std::size_t> bytes_ = 0;
-  mutable std::mutex mutex_;
-  std::map<Agent*, std::size_t> receivers_;
+  mutable SpinLock mutex_;
+  std::unordered_map<Agent*, std::size_t> receivers_;
+  std::shared_ptr<Outbox> self_;
 };
 
 // One waiting message, on an outbox's account for as long as this exists. Ending it may wake the
@@ -46,11 +49,14 @@ class Outbox {
 class Charge {
  public:
   Charge() = default;
-  Charge(std::shared_ptr<Outbox> outbox, Agent* receiver, std::size_t bytes)
-      : outbox_(std::move(outbox)), receiver_(receiver), bytes_(bytes) {
-    if (outbox_) outbox_->charge(receiver_, bytes_);
+  Charge(Outbox& outbox, Agent* receiver, std::size_t bytes)
+      : outbox_(&outbox), receiver_(receiver), bytes_(bytes) {
+    outbox.charge(receiver_, bytes_);
   }
-  Charge(Charge&&) noexcept = default;
+  Charge(Charge&& other) noexcept
+      : outbox_(std::exchange(other.outbox_, nullptr)),
+        receiver_(other.receiver_),
+        bytes_(other.bytes_) {}
   Charge& operator=(Charge&& other) noexcept {
     std::swap(outbox_, other.outbox_);
     std::swap(receiver_, other.receiver_);
@@ -58,13 +64,13 @@ class Charge {
     return *this;
   }
   ~Charge() {
-    if (outbox_) outbox_->release(receiver_, bytes_);
+    if (outbox_ != nullptr) outbox_->release(receiver_, bytes_);
   }
 
   std::size_t bytes() const { return bytes_; }
 
  private:
-  std::shared_ptr<Outbox> outbox_;
+  Outbox* outbox_ = nullptr;
   Agent* receiver_ = nullptr;
   std::size_t bytes_ = 0;
 };

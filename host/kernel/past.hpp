@@ -45,6 +45,7 @@ struct AgentPast {
   enum class End : std::uint8_t { none, asked, reached };
 
   bool has(Traits trait) const { return (traits & trait) != 0; }
+  bool is_fed_again() const { return has(saves) && !has(has_effects); }
 
   std::string plugin;  // empty if it never started
   std::uint64_t build = 0;

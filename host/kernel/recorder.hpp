@@ -80,12 +80,15 @@ class Recorder {
   // Called before anyone can see the messages. All are recorded or none, and a failure refuses
   // them.
   virtual Result accepted(std::span<const Posting> postings, const Provenance& provenance) = 0;
+  // The same for plain mail that was made from this envelope. False is a failure.
+  virtual bool posted(const Envelope& envelope, const Message& message, Occasion occasion,
+                      std::uint64_t mark) = 0;
 
   // The agent is about to be given this task, reply or wake. If false, it must not be.
-  virtual bool taken(std::string_view agent, const Message& message) = 0;
+  virtual bool taken(const Label& agent, const Message& message) = 0;
   // What the host said to a call other than a send or reply that succeeded.
   virtual void answered(std::string_view agent, const HostAnswer& answer, Occasion occasion) = 0;
-  virtual void handled(std::string_view agent, const Message& message) = 0;
+  virtual void handled(const Label& agent, const Message& message) = 0;
   virtual void buried(std::string_view agent, const Message& message, const Result& why) = 0;
   // `is_break` if the state does not follow from the agent's past. `unechoed` are the hashes of the
   // loose sends that it has yet to repeat.

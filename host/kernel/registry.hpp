@@ -18,16 +18,25 @@ namespace plugbay::kernel {
 
 using Receivers = boost::container::small_vector<Agent*, 2>;
 
+struct Resolution {
+  Receivers receivers;
+  const void* key = nullptr;  // stands for these receivers; null if nothing has the address
+  bool is_lasting = true;     // they would be the same again, until the wiring changes
+};
+
 // Owns the agents, and knows which stand behind each address. An Agent is never freed, so a pointer
 // to one needs no count; one that has been removed serves again for the next of its name.
 class Registry {
  public:
+  Registry();
+  ~Registry();
+
   // Throws if the name is in use.
   Agent& add(Kernel& kernel, const SpecPtr& spec, const std::string& name);
   // Takes it off every address. It is listed until it has ended.
   void remove(Agent& agent);
   // Moves it to the addresses of a new spec. Topics that it joined by itself stay.
-  void rewire(Agent& agent, const Spec& spec);
+  void rewire(Agent& agent, SpecPtr spec);
   bool is_free(std::string_view name) const;
 
   void subscribe(Agent& agent, std::string_view topic);
@@ -42,9 +51,14 @@ class Registry {
   std::vector<Agent*> children(const Agent& parent) const;
 
   // Adds every member of a topic or the broadcast; or else the least busy member, which is one that
-  // has ended only if all have. Returns a stable key for the address, or null if nothing has it.
-  const void* resolve(const Address& address, Receivers& receivers) const;
+  // has ended only if all have.
+  void resolve(const Address& address, Resolution& found) const;
   Result not_found(std::string_view target) const;
+
+  // Routes hold for as long as this stays the same. No other registry has the same.
+  std::uint64_t version() const { return version_.load(std::memory_order_acquire); }
+  // Call after the change.
+  void outdate_routes() { version_.fetch_add(1, std::memory_order_release); }
 
  private:
   struct Group {
@@ -58,26 +72,34 @@ class Registry {
     bool empty() const { return members.empty() && replicated.empty(); }
   };
   struct Entry {
-    std::unique_ptr<Agent> agent;
-    std::vector<std::string> wired = {};   // by its spec
-    std::vector<std::string> joined = {};  // by itself
-    bool removed = false;
+    Entry(Kernel& kernel, const SpecPtr& spec, const std::string& name)
+        : agent(kernel, spec, name) {}
 
-    bool is_listed() const { return !removed || !agent->has_ended(); }
+    bool is_removed() const { return wired == nullptr; }
+    bool is_listed() const { return !is_removed() || !agent.has_ended(); }
+
+    mutable Agent agent;
+    SpecPtr wired;  // which gives its addresses
   };
+  class Names;
   struct Hash : std::hash<std::string_view> {
     using is_transparent = void;
   };
 
-  void wire(Entry& entry, std::vector<std::string> addresses);
+  void wire(Entry& entry, SpecPtr spec);
+  Agent* named(std::string_view name) const;
   void join(const std::string& address, Agent& agent);
   void leave(const std::string& address, const Agent& agent);
   static Agent* least_busy(const Group& group);
 
   mutable std::shared_mutex mutex_;
   std::deque<Entry> entries_;
-  std::unordered_map<std::string_view, Entry*> by_name_;
+  const std::unique_ptr<Names> names_;
+  // Every address but the name of one instance.
   std::unordered_map<std::string, Endpoint, Hash, std::equal_to<>> endpoints_;
+  std::unordered_map<const Agent*, std::vector<std::string>>
+      joined_;  // topics, by agents themselves
+  std::atomic<std::uint64_t> version_ = random_bits();
 };
 
 }  // namespace plugbay::kernel

@@ -8,9 +8,15 @@
 
 namespace plugbay::kernel {
 
-struct Counters {
+struct Throughput {
   std::uint64_t accepted = 0;
   std::uint64_t handled = 0;
+  // Summed over its tasks: before their turn came, and from then until they ended.
+  Duration waited = Duration::zero();
+  Duration worked = Duration::zero();
+};
+
+struct Mishaps {
   std::uint64_t dead_letters = 0;
   // Tasks that its own code failed, and crashes.
   std::uint64_t faults = 0;
@@ -18,13 +24,10 @@ struct Counters {
   std::uint64_t late_replies = 0;
   std::uint64_t restarts = 0;
   std::uint64_t reloads = 0;
-  // Summed over its tasks: before their turn came, and from then until they ended.
-  Duration waited = Duration::zero();
-  Duration worked = Duration::zero();
 };
 
 // One instance at one moment. Always: accepted = handled + queued + dead_letters.
-struct Report : Counters {
+struct Report : Throughput, Mishaps {
   State state = State::uninitialized;
   std::string failure;  // why it is in the error state, or ended in it
   std::string last_fault;

@@ -123,7 +123,7 @@ Result Requests::send_reply(Table::iterator entry, Agent& from, const plugbay_ou
   const bool is_part = (reply.flags & PLUGBAY_PART) != 0;
   const bool overflows = is_part && (request.parts.size() >= limits::stream_window ||
                                      request.part_bytes >= limits::mailbox_bytes);
-  if (overflows && from.outbox()->full()) return outbox_full(from.name());
+  if (overflows && from.outbox().full()) return outbox_full(from.name());
 
   const std::string_view asker = view(request.message->from);
   MessagePtr message = make_reply(request.message->origin, from.name(), asker, reply);

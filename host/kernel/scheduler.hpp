@@ -10,6 +10,7 @@
 
 #include "kernel/alarms.hpp"
 #include "kernel/fifo.hpp"
+#include "kernel/lane_clock.hpp"
 
 namespace plugbay::kernel {
 
@@ -21,25 +22,16 @@ class Turn {
   explicit Turn(const Scheduler& pool) : pool_(pool) {}
 
   const Scheduler& pool() const { return pool_; }
-  Time now() const { return now_; }
-  std::int64_t wall_time() const { return wall_offset_ + to_deadline(now_); }
   // Counts one finished call into a plugin. False once the turn is over.
-  bool spend() {
-    now_ = Clock::now();
-    ++slice_calls_;
-    return ++calls_ < max_calls && now_ < slice_end_;
-  }
+  bool spend() { return LaneClock::here().now() < slice_end_ && ++calls_ < max_calls; }
 
  private:
   friend class Lane;
   static constexpr unsigned max_calls = 64;
 
   const Scheduler& pool_;
-  std::int64_t wall_offset_ = kernel::wall_time() - to_deadline(Clock::now());
-  Time now_;
   Time slice_end_;
   unsigned calls_ = 0;
-  unsigned slice_calls_ = 0;
 };
 
 class Runnable {
@@ -54,13 +46,23 @@ class Runnable {
 class Lane;
 
 // A pool of lanes, each a thread that drives one Asio strand. Work scheduled from a lane stays on
-// it, with no post and no wake-up, until the lane proves busy enough to be worth sharing.
+// it, with no post and no wake-up, until the lane proves busy enough to be worth sharing. Lanes
+// whose work is too fine for that merge again.
 class Scheduler {
  public:
   struct Size {
     std::size_t lanes;      // started as they are needed
-    std::size_t max_lanes;  // counting the spares that stand in for stuck lanes
+    std::size_t max_lanes;  // counting the spares that stand in for stuck or waiting lanes
     bool keep_local;        // false where turns block, so that nothing queues behind one
+  };
+
+  // While this exists, another lane stands in for the one that this thread is, if it is one.
+  class Waiting {
+   public:
+    Waiting();
+    ~Waiting();
+    Waiting(const Waiting&) = delete;
+    Waiting& operator=(const Waiting&) = delete;
   };
 
   Scheduler(Size size, Alarms& alarms, std::function<void()> on_quiet);
@@ -82,10 +84,17 @@ class Scheduler {
   friend class Lane;
 
   void share(Runnable& runnable);
-  void wake_lane(std::size_t lane_limit);
   Runnable* take_shared();
-  Runnable* take_shared_or_rest(Lane& lane);
+  Runnable* next_or_rest(Lane& lane);
+  bool retire(Lane& lane, bool is_fine);
   void watch();
+  // Under the lock.
+  std::size_t active_lanes() const { return lanes_.size() - resting_.size(); }
+  std::size_t lane_limit() const;
+  void wake_lanes();
+  void take_queue_of(Lane& lane);
+  void rest(Lane& lane);
+  void publish();
 
   Size size_;
   Alarms& alarms_;
@@ -96,10 +105,14 @@ class Scheduler {
   std::vector<Lane*> resting_;
   Fifo<Runnable*> shared_;
   std::size_t stuck_ = 0;
+  std::size_t waiting_ = 0;
   std::uint64_t epoch_ = 0;
   bool watching_ = false;
+  // For lanes to read without the lock.
   std::atomic<bool> has_shared_ = false;
   std::atomic<bool> has_free_lane_ = true;
+  std::atomic<bool> has_surplus_lane_ = false;
+  std::atomic<bool> has_several_lanes_ = false;
   std::atomic<bool> stopping_ = false;
 };
 

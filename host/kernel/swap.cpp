@@ -99,8 +99,7 @@ class Swap : public std::enable_shared_from_this<Swap> {
     while (!unvisited.empty()) {
       const Agent* const agent = unvisited.back();
       unvisited.pop_back();
-      std::vector<Agent*> others = agent->outbox()->receivers();
-      std::erase(others, nullptr);
+      std::vector<Agent*> others = agent->full_receivers();
       needed.insert(others.begin(), others.end());
       for (const auto& [target, is_queued] : kernel_.requests.made_for_tasks_by(*agent)) {
         if (is_queued) needed.insert(target);

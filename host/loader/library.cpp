@@ -8,7 +8,7 @@
 #include <mutex>
 #include <plugbay/error.hpp>
 
-#include "kernel/clock.hpp"
+#include "kernel/ids.hpp"
 #include "platform/files.hpp"
 #include "platform/library_image.hpp"
 #include "platform/process.hpp"

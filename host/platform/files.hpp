@@ -35,6 +35,8 @@ void replace_file(const Path& path, std::string_view content, bool durable);
 // Makes it if need be. Refuses one that belongs to another user.
 void make_private_directory(const Path& path);
 Path make_temporary_directory();
+// The file is gone at once, and its space is freed when the result is destroyed.
+Descriptor remove_but_hold(const Path& path);
 // Makes a file's content, or a folder's entries, survive a power cut. A missing one is skipped.
 void sync_to_disk(const Path& path);
 
@@ -55,7 +57,8 @@ class FileLock {
 // A new private file, written through memory. Its space is reserved, so a write cannot fail.
 class MappedFile {
  public:
-  MappedFile(const Path& path, std::size_t size);
+  // If `prefilled`, it is written once with zeros, which makes its pages far cheaper to map.
+  MappedFile(const Path& path, std::size_t size, bool prefilled);
   ~MappedFile();
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;

@@ -39,7 +39,7 @@ Id Sender::send(std::string_view to, const Payload& payload, const Options& opti
   if (outbox_->messages() >= window_ || outbox_->bytes() >= window_bytes) wait_for_room();
   check_intake(system_);
   Id id;
-  system_.kernel.bus.send({.cause = cause_in(options)}, outbox_, to_abi(to, payload, options), id)
+  system_.kernel.bus.send({.cause = cause_in(options)}, *outbox_, to_abi(to, payload, options), id)
       .throw_if_failed();
   return id;
 }
@@ -87,7 +87,7 @@ Message Runtime::ask(std::string_view to, const Payload& payload, const Options&
   const std::uint32_t flags = PLUGBAY_REQUEST | (on_part ? PLUGBAY_STREAM : 0);
   Id request;
   kernel.bus
-      .send({.cause = cause_in(options), .call = call}, system_->shared_outbox,
+      .send({.cause = cause_in(options), .call = call}, *system_->shared_outbox,
             to_abi(to, payload, options, flags), request)
       .throw_if_failed();
   try {

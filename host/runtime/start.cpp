@@ -13,7 +13,7 @@ void queue_first_messages(System& system, std::size_t queued_before) {
   for (std::size_t i = queued_before; i < sends.size(); ++i) {
     Id id;
     const kernel::Result sent = system.kernel.bus.send(
-        {}, system.shared_outbox, sends[i].outgoing(), id, {kernel::Occasion::listed, i + 1});
+        {}, *system.shared_outbox, sends[i].outgoing(), id, {kernel::Occasion::listed, i + 1});
     if (sent.status == Status::full || sent.status == Status::stopped) {
       system.add_problem("a message in the send list was refused: " + sent.reason);
     } else {

@@ -90,7 +90,7 @@ class Session {
     outgoing.flags = post.is_request ? PLUGBAY_REQUEST : 0;
     Id id;
     system_.kernel.bus
-        .send({.call = std::make_shared<kernel::Call>()}, system_.shared_outbox, outgoing, id)
+        .send({.call = std::make_shared<kernel::Call>()}, *system_.shared_outbox, outgoing, id)
         .throw_if_failed();
     own_.insert(id);
     perform(Advance{});

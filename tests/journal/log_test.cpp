@@ -11,7 +11,7 @@ using namespace plugbay::test;
 namespace {
 
 Handled numbered(std::uint64_t number) {
-  return {plugbay_id{0, number}, "some agent"};
+  return {{plugbay_id{0, number}, "some agent"}};
 }
 
 struct Reading {

@@ -131,7 +131,7 @@ TEST_CASE("order and accounting hold over random wirings, pauses and overflows")
     send_and_meddle(runtime, random, nodes, ledger);
     REQUIRE(runtime.run_until_complete(patience).ok());
 
-    kernel::Counters total;
+    kernel::Report total;
     for (const AgentStatus& agent : runtime.status()) {
       total.accepted += agent.accepted;
       total.handled += agent.handled;

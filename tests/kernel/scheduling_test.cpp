@@ -19,7 +19,7 @@ TEST_CASE("higher priority goes first, and order holds within one") {
 }
 
 TEST_CASE("no priority is passed over more than 64 times in a row") {
-  kernel::Mailbox mailbox({.capacity = 10'000});
+  kernel::Mailbox mailbox;
   for (std::int32_t priority = PLUGBAY_LOW; priority <= PLUGBAY_URGENT; ++priority) {
     plugbay_message fields = kernel::draft(PLUGBAY_MAIL, {}, "from", "to");
     fields.priority = priority;

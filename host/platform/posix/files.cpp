@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <csignal>
 #include <cstdlib>
@@ -27,6 +28,18 @@ void write_all(const Descriptor& file, std::string_view content, const Path& pat
     if (written < 0) fail("write", path);
     content.remove_prefix(static_cast<std::size_t>(written));
   }
+}
+
+// Returns an error number, or zero.
+int write_zeros(const Descriptor& file, std::size_t size) {
+  static std::array<char, 256U << 10U> zeros;
+  while (size > 0) {
+    const ssize_t written =
+        retrying([&] { return ::write(file.get(), zeros.data(), std::min(size, zeros.size())); });
+    if (written < 0) return errno;
+    size -= static_cast<std::size_t>(written);
+  }
+  return 0;
 }
 
 // A read lease is refused while the file is open for writing, and holds off a writer who comes
@@ -119,6 +132,12 @@ Path make_temporary_directory() {
   return pattern;
 }
 
+Descriptor remove_but_hold(const Path& path) {
+  Descriptor file = open_file(path, O_RDONLY);
+  std::filesystem::remove(path);
+  return file;
+}
+
 void sync_to_disk(const Path& path) {
   const Descriptor file = open_file(path, O_RDONLY);
   if (!file && errno == ENOENT) return;
@@ -149,11 +168,12 @@ std::optional<int> FileLock::holder(const Path& path) {
   return process;
 }
 
-MappedFile::MappedFile(const Path& path, std::size_t size)
+MappedFile::MappedFile(const Path& path, std::size_t size, bool prefilled)
     : file_(open_file(path, O_RDWR | O_CREAT | O_EXCL)) {
   if (!file_) fail("create", path);
   int error = EINTR;
   while (error == EINTR) error = ::posix_fallocate(file_.get(), 0, static_cast<off_t>(size));
+  if (error == 0 && prefilled) error = write_zeros(file_, size);
   if (error == 0) {
     void* const memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
     if (memory != MAP_FAILED) {

@@ -5,6 +5,7 @@
 #include <plugbay/deferred.hpp>
 #include <plugbay/handle.hpp>
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -21,7 +22,6 @@ class Context : public Handle {
       : Handle(*setup.host, setup.self),
         name_(view(setup.name)),
         config_(view(setup.config)),
-        waiting_{handle()},
         is_first_(setup.generation == 0) {}
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
@@ -34,19 +34,19 @@ class Context : public Handle {
   // Keeps the task in flight after the handler returns, or run() goes on to the next.
   Deferred defer(const Message& message) {
     deferred_ = message.id();
-    if (detail::Fiber* fiber = waiting_.running;
+    if (detail::Fiber* fiber = waiting_ ? waiting_->running : nullptr;
         fiber != nullptr && fiber->task && fiber->task->id() == deferred_)
       fiber->is_deferred = true;
     return {*this, message};
   }
 
-  NextMail receive() { return NextMail(waiting_); }
+  NextMail receive() { return NextMail(waiting()); }
   Answer ask(std::string_view to, const Payload& payload, const Options& options = {}) {
-    return {waiting_, submit(to_abi(to, payload, options, PLUGBAY_REQUEST | PLUGBAY_AWAITED))};
+    return {waiting(), submit(to_abi(to, payload, options, PLUGBAY_REQUEST | PLUGBAY_AWAITED))};
   }
   Stream ask_stream(std::string_view to, const Payload& payload, const Options& options = {}) {
     const auto flags = PLUGBAY_REQUEST | PLUGBAY_AWAITED | PLUGBAY_STREAM;
-    return {waiting_, submit(to_abi(to, payload, options, flags))};
+    return {waiting(), submit(to_abi(to, payload, options, flags))};
   }
   // Lets a pause, an interrupt or a stop take hold here, and other agents have a turn.
   Wake checkpoint() { return wait(PLUGBAY_WAIT_TURN, Duration::zero()); }
@@ -64,18 +64,24 @@ class Context : public Handle {
   template <class Agent>
   friend class detail::Driver;
 
+  // Made when first needed, so that an agent without coroutines stays small.
+  detail::Waiting& waiting() {
+    if (!waiting_) waiting_ = std::make_unique<detail::Waiting>(detail::Waiting{handle()});
+    return *waiting_;
+  }
+
   Wake wait(std::int32_t what, Duration delay) {
     plugbay_id id{};
     check(host().wait(self(), what, delay.count(), &id));
-    return {waiting_, id};
+    return {waiting(), id};
   }
 
   std::string name_;
   std::string config_;
-  detail::Waiting waiting_;
-  bool is_first_;
+  std::unique_ptr<detail::Waiting> waiting_;
   Id deferred_;
   std::int32_t stop_reason_ = PLUGBAY_STOP_FINAL;
+  bool is_first_;
 };
 
 }  // namespace plugbay

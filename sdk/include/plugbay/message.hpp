@@ -17,13 +17,20 @@ class Message {
   Message(const plugbay_host& host, const plugbay_message& raw) : host_(&host), raw_(&raw) {
     host_->retain(raw_);
   }
+  // For the length of the call that delivers it, which needs no count. Its copies are counted.
+  struct Borrowed {};
+  Message(const plugbay_host& host, const plugbay_message& raw, Borrowed)
+      : host_(&host), raw_(&raw), is_counted_(false) {}
   Message(const Message& other) : Message(*other.host_, *other.raw_) {}
   Message& operator=(Message other) noexcept {
     std::swap(host_, other.host_);
     std::swap(raw_, other.raw_);
+    std::swap(is_counted_, other.is_counted_);
     return *this;
   }
-  ~Message() { host_->release(raw_); }
+  ~Message() {
+    if (is_counted_) host_->release(raw_);
+  }
 
   std::string_view text() const { return view(raw_->payload); }
   Content content() const { return static_cast<Content>(raw_->content); }
@@ -64,6 +71,7 @@ class Message {
  private:
   const plugbay_host* host_;
   const plugbay_message* raw_;
+  bool is_counted_ = true;
 };
 
 }  // namespace plugbay

@@ -5,6 +5,7 @@
 
 #include <concepts>
 #include <map>
+#include <memory>
 #include <optional>
 
 namespace plugbay::detail {
@@ -36,12 +37,12 @@ class Driver {
     if constexpr (Runs<Agent>) {
       plugbay_id wake{};
       context.check(context.host().wait(context.self(), PLUGBAY_WAIT_TURN, 0, &wake));
-      run_wake_ = wake;
+      coroutines().run_wake = wake;
     }
   }
 
   plugbay_status deliver(const plugbay_message& raw) {
-    const Message message(context.host(), raw);
+    const Message message(context.host(), raw, Message::Borrowed());
     switch (raw.kind) {
       case PLUGBAY_TIMER:
         return deliver_timer(message);
@@ -60,22 +61,21 @@ class Driver {
   }
 
   void interrupt(Id task) {
-    if (main_ && main_->task && main_->task->id() == task) {
-      main_.reset();
+    if (std::optional<Job>& main = coroutines().main;
+        main && main->task && main->task->id() == task) {
+      main.reset();
       schedule_run();
     }
-    jobs_.erase(task);
+    coroutines().jobs.erase(task);
   }
 
   plugbay_status stop(std::int32_t reason) {
     context.stop_reason_ = reason;
-    run_wake_ = {};
-    main_.reset();
-    jobs_.clear();
+    if (coroutines_) coroutines_->end_all();
     if constexpr (requires {
                     { agent.on_stop(context) } -> std::same_as<Task<>>;
                   }) {
-      Job& job = main_.emplace();
+      Job& job = coroutines().main.emplace();
       job.root.emplace(agent.on_stop(context)).start_on(job);
       advance(job);
       return PLUGBAY_PENDING;
@@ -89,6 +89,23 @@ class Driver {
   struct Job : Fiber {
     std::optional<Task<>> root;
   };
+
+  struct Coroutines {
+    std::optional<Job> main;
+    std::map<Id, Job> jobs;
+    Id run_wake;
+
+    void end_all() {
+      run_wake = {};
+      main.reset();
+      jobs.clear();
+    }
+  };
+
+  Coroutines& coroutines() {
+    if (!coroutines_) coroutines_ = std::make_unique<Coroutines>();
+    return *coroutines_;
+  }
 
   plugbay_status deliver_timer(const Message& timer) {
     if constexpr (Ticks<Agent>) {
@@ -104,7 +121,7 @@ class Driver {
     if constexpr (Handles<Agent>) {
       return handle(mail, [this](const Message& held) { return agent.on_message(context, held); });
     } else if constexpr (Runs<Agent>) {
-      Fiber* fiber = context.waiting_.mail.fill(mail);
+      Fiber* fiber = context.waiting().mail.fill(mail);
       fiber->task = mail;
       advance(*static_cast<Job*>(fiber));
       return PLUGBAY_PENDING;
@@ -116,7 +133,7 @@ class Driver {
   template <class Member>
   plugbay_status handle(const Message& task, const Member& member) {
     if constexpr (std::same_as<decltype(member(task)), Task<>>) {
-      Job& job = jobs_[task.id()];
+      Job& job = coroutines().jobs[task.id()];
       job.root.emplace(member(job.task.emplace(task))).start_on(job);
       advance(job);
       return PLUGBAY_PENDING;
@@ -137,8 +154,8 @@ class Driver {
 
   void deliver_wake(const Message& wake) {
     if constexpr (Runs<Agent>) {
-      if (wake.parent() == run_wake_) {
-        Job& job = main_.emplace();
+      if (wake.parent() == coroutines().run_wake) {
+        Job& job = coroutines().main.emplace();
         job.root.emplace(agent.run(context)).start_on(job);
         return advance(job);
       }
@@ -147,16 +164,17 @@ class Driver {
   }
 
   bool resume_waiter(const Message& message) {
-    const auto slot = context.waiting_.slots.find(message.parent());
-    if (slot == context.waiting_.slots.end()) return false;
+    if (!context.waiting_) return false;
+    const auto slot = context.waiting().slots.find(message.parent());
+    if (slot == context.waiting().slots.end()) return false;
     if (Fiber* fiber = slot->second.fill(message)) advance(*static_cast<Job*>(fiber));
     return true;
   }
 
   void advance(Job& job) {
-    context.waiting_.running = &job;
+    context.waiting().running = &job;
     job.drive();
-    context.waiting_.running = nullptr;
+    context.waiting().running = nullptr;
     if (!job.root || !job.root->done()) return;
     TextOutput reason;
     const plugbay_status outcome = guard(&reason, [&root = *job.root] {
@@ -164,7 +182,8 @@ class Driver {
       return PLUGBAY_OK;
     });
     const Id task = job.task ? job.task->id() : Id();
-    const bool is_main = main_ && &job == &*main_;
+    std::optional<Job>& main = coroutines().main;
+    const bool is_main = main && &job == &*main;
     // A failed task costs only that task: run() starts again from the top.
     const bool runs_again = is_main && outcome != PLUGBAY_OK && task;
     // Before the task ends, or a crash between the two would lose the agent's end.
@@ -175,17 +194,15 @@ class Driver {
     if (task && (!job.is_deferred || outcome != PLUGBAY_OK))
       context.host().finish(context.self(), task, outcome, to_abi(reason.text));
     if (is_main) {
-      main_.reset();
+      main.reset();
     } else {
-      jobs_.erase(task);
+      coroutines().jobs.erase(task);
     }
     if (runs_again) schedule_run();
   }
 
   // Declared after the agent, so that frames are destroyed while it still exists.
-  std::optional<Job> main_;
-  std::map<Id, Job> jobs_;
-  Id run_wake_;
+  std::unique_ptr<Coroutines> coroutines_;
 };
 
 }  // namespace plugbay::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "journal/records.hpp"
+#include "journal/short_records.hpp"
+
+namespace plugbay::journal {
+
+// What one segment has defined so far, and so what its short records stand for. Members throw on a
+// record that makes no sense.
+class Glossary : public std::enable_shared_from_this<Glossary> {
+ public:
+  static bool is_definition(RecordKind kind) {
+    return kind >= RecordKind::base_id && kind <= RecordKind::route;
+  }
+  void define(std::string_view record);
+
+  Id id_of(ShortHead head) const { return kernel::id_after(base_, head.steps); }
+  std::string_view agent(std::size_t number) const;
+  const RouteText& route(std::size_t number) const;
+
+  void expand(std::string_view record, Accepted& into) const;
+  void expand(std::string_view record, Taken& into) const;
+  void expand(std::string_view record, Handled& into) const;
+
+ private:
+  Id base_;
+  std::deque<std::string> definitions_;  // which the views below point into
+  std::vector<std::string_view> agents_;
+  std::vector<RouteText> routes_;
+};
+
+}  // namespace plugbay::journal

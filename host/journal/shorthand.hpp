@@ -1,0 +1,32 @@
+#pragma once
+
+#include "journal/log.hpp"
+#include "journal/short_records.hpp"
+
+namespace plugbay::journal {
+
+// Writes short records, each after the definitions that its segment still lacks. Both members
+// return false, with no record made, for what has no short form.
+class Shorthand {
+ public:
+  explicit Shorthand(Log& log) : log_(log) {}
+
+  bool post(const kernel::Envelope& envelope, const kernel::Message& message,
+            kernel::Occasion occasion, std::uint64_t mark);
+  // `kind` is that of a short Taken or Handled.
+  bool step(RecordKind kind, const kernel::Label& agent, Id message);
+
+ private:
+  template <class Definition>
+  void define(Log::Pen& pen, const Definition& definition, kernel::Listing& listing,
+              std::uint32_t& count, std::size_t then_needed);
+
+  Log& log_;
+  // Under the log's lock.
+  std::uint32_t segment_ = 0;
+  std::uint32_t agents_ = 0;
+  std::uint32_t routes_ = 0;
+  Id base_;
+};
+
+}  // namespace plugbay::journal

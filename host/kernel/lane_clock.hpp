@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "kernel/clock.hpp"
+
+namespace plugbay::kernel {
+
+// The time as one thread sees it. Reading the system's clock costs a third as much as a message, so
+// a lane that has long been asking more than once a microsecond reuses each reading a few times.
+// A beat from the watchdog ends that, so it is never more than about a millisecond behind.
+class LaneClock {
+ public:
+  static LaneClock& here() {
+    constinit thread_local LaneClock clock;
+    return clock;
+  }
+  static void beat() { beats.fetch_add(1, std::memory_order_relaxed); }
+
+  // Outside these two, every reading is exact.
+  void begin_work();
+  void end_work() { *this = {}; }
+
+  Time now() {
+    ++uses_;
+    if (uses_ >= next_reading_ || beats.load(std::memory_order_relaxed) != seen_beats_) read();
+    return last_;
+  }
+  std::int64_t wall_time() { return is_on_lane_ ? wall_time_at(now()) : kernel::wall_time(); }
+  // The latest reading, for which a lane pays nothing.
+  Time last() const { return last_; }
+  std::int64_t last_wall_time() const { return wall_time_at(last_); }
+  // So that nothing seems to come before its cause, which another thread may have stamped.
+  void catch_up(std::int64_t wall_time) {
+    if (wall_time > last_wall_time()) read();
+  }
+  // Each send and each call into a plugin asks, so this tells how fine-grained the work is.
+  std::uint64_t uses() const { return uses_; }
+
+ private:
+  static inline std::atomic<std::uint32_t> beats = 0;
+
+  std::int64_t wall_time_at(Time time) const {
+    return wall_offset_ + Duration(time.time_since_epoch()).count();
+  }
+  void read();
+
+  Time last_;
+  std::int64_t wall_offset_ = 0;
+  std::uint64_t uses_ = 0;
+  std::uint64_t last_reading_ = 0;
+  std::uint64_t next_reading_ = 0;
+  std::uint64_t quick_uses_ = 0;
+  std::uint32_t seen_beats_ = 0;
+  bool is_on_lane_ = false;
+};
+
+}  // namespace plugbay::kernel

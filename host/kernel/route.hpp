@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "kernel/envelope.hpp"
+
+namespace plugbay::kernel {
+
+class Agent;
+
+// Where an address or port of one sender leads, until the wiring changes.
+struct Route : Envelope {
+  using Envelope::Envelope;
+
+  std::vector<Agent*> receivers;
+  bool is_port = false;
+  bool omits_finished = false;  // which get dead letters again once the host is stopping
+};
+
+// The routes that one sender has used. For one thread at a time.
+class RouteCache {
+ public:
+  // Forgets those of another sender, or of another version of the wiring.
+  const Route* find(const Agent* sender, std::uint64_t version, std::string_view address,
+                    bool is_port) {
+    if (version != version_ || sender != sender_) [[unlikely]]
+      return begin(sender, version);
+    if (last_ != nullptr && last_->is_port == is_port && last_->address == address) return last_;
+    return search(address, is_port);
+  }
+  // Whether the last find came to nothing. Only then may a route be added.
+  bool is_missing() const { return last_ == nullptr; }
+  void add(std::unique_ptr<Route> route);
+
+ private:
+  struct Key {
+    std::string_view address;
+    bool is_port;
+
+    bool operator==(const Key&) const = default;
+  };
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const {
+      return std::hash<std::string_view>()(key.address);
+    }
+  };
+
+  const Route* begin(const Agent* sender, std::uint64_t version);
+  const Route* search(std::string_view address, bool is_port);
+
+  std::uint64_t version_ = 0;
+  const Agent* sender_ = nullptr;
+  const Route* last_ = nullptr;
+  std::size_t weight_ = 0;
+  std::unordered_map<Key, std::unique_ptr<Route>, KeyHash> routes_;
+};
+
+}  // namespace plugbay::kernel
