@@ -24,12 +24,28 @@ set_source_files_properties(cli/app.cpp PROPERTIES
   COMPILE_DEFINITIONS PLUGBAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(plugbay PRIVATE Plugbay::runtime CLI11::CLI11 fmt::fmt)
 
+# The program is meant to be small: -O3 makes the runtime a third larger and no faster, and the
+# commands are not on any message's way.
+target_compile_options(plugbay_runtime PRIVATE $<$<CONFIG:Release>:-O2> -ffunction-sections -fno-tree-slp-vectorize)
+target_compile_options(plugbay PRIVATE $<$<CONFIG:Release>:-Os> -ffunction-sections)
+target_link_options(plugbay PRIVATE LINKER:--gc-sections)
+
 # Nearly every file includes these, and parsing them is a third of the build.
-target_precompile_headers(plugbay_runtime PRIVATE
-  <algorithm> <condition_variable> <filesystem> <functional> <map> <set> <thread>
-  <boost/container/small_vector.hpp> <boost/json/value.hpp> <fmt/format.h>)
-target_precompile_headers(plugbay REUSE_FROM plugbay_runtime)
+foreach(target plugbay_runtime plugbay)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <condition_variable> <filesystem> <functional> <map> <set> <thread> <unordered_map>
+    <boost/container/small_vector.hpp> <boost/json/value.hpp> <fmt/format.h>)
+endforeach()
+
+# Each of these folders is compiled as one, so that a message's way can be inlined across its files.
+# Linters turn precompiled headers off, and need the files apart too.
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set_target_properties(plugbay_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(folder isolation journal kernel)
+    file(GLOB sources ${folder}/*.cpp)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endif()
 
 # Asio's fences order nothing that a lane's locks do not, and the thread sanitizer rejects them.
-set_source_files_properties(kernel/scheduler.cpp PROPERTIES
-  COMPILE_DEFINITIONS BOOST_ASIO_DISABLE_FENCED_BLOCK SKIP_PRECOMPILE_HEADERS ON)
+target_compile_definitions(plugbay_runtime PRIVATE BOOST_ASIO_DISABLE_FENCED_BLOCK)

@@ -45,7 +45,7 @@ void Compactor::run() {
       Reader reader(
           *store,
           {.run = files_.run, .after = base.covered, .through = last, .must_be_whole = true});
-      while (const auto record = reader.next()) fold.add(*record);
+      fold.read(reader);
       base = {last, std::move(fold).finish()};
       platform::replace_file(files_.base(), base.encoded(), true);
       lock.lock();

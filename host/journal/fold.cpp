@@ -89,8 +89,9 @@ void Fold::accept(const Accepted& record, bool is_first) {
 void Fold::note_send(AgentPast& sender, kernel::HostCall call, Id message,
                      const kernel::Provenance& provenance) {
   add_echo(sender, provenance.occasion, provenance.mark);
-  if (provenance.occasion == Occasion::take && sender.last_take_is_open)
-    sender.takes.back().answers.push_back({call, Status::ok, message});
+  if (provenance.occasion != Occasion::take || !sender.last_take_is_open) return;
+  kernel::Take& take = sender.takes.back();
+  call == kernel::HostCall::send ? take.add_send(message) : take.answers.push_back({call, Status::ok, message});
 }
 
 kernel::MessagePtr Fold::message_of(const Accepted& record) {

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <plugbay/error.hpp>
 
+#include "text/text.hpp"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -12,7 +14,9 @@ namespace {
 
 // Mixing in the offset keeps a frame inside some payload from passing for a real one.
 std::uint32_t checksum(std::string_view record, std::uint64_t offset) {
-  return static_cast<std::uint32_t>(XXH3_64bits(record.data(), record.size()) ^ offset);
+  // The same hash either way, but only that of a short record is worth inlining.
+  const bool is_short = record.size() > 16 && record.size() <= 128;
+  return static_cast<std::uint32_t>((is_short ? XXH3_64bits(record.data(), record.size()) : text::stable_hash(record)) ^ offset);
 }
 
 // With its size known, the hash is a few instructions.

@@ -45,7 +45,7 @@ void Glossary::expand(std::string_view record, Accepted& into) const {
     offset += sizeof(std::uint64_t);
   }
   if (record.size() < offset + post.name_size + post.metadata_size)
-    throw Error(Status::invalid, "a record ends too soon");
+record_ends_too_soon();
 
   plugbay_message& message = into.message;
   message.kind = PLUGBAY_MAIL;

@@ -32,7 +32,8 @@ class Journal final : public kernel::Recorder {
   bool taken(const kernel::Label& agent, const kernel::Message& message) override;
   void answered(std::string_view agent, const kernel::HostAnswer& answer,
                 kernel::Occasion occasion) override;
-  void handled(const kernel::Label& agent, const kernel::Message& message) override;
+  void handled(const kernel::Label& agent, Id message) override;
+  bool moved_on(const kernel::Label& agent, Id handled, const kernel::Message& taken) override;
   void buried(std::string_view agent, const kernel::Message& message,
               const kernel::Result& why) override;
   void snapshot(std::string_view agent, const std::optional<kernel::SavedState>& state,
@@ -51,6 +52,10 @@ class Journal final : public kernel::Recorder {
   // False if it failed, now or before.
   template <class Write>
   bool attempt(const Write& write);
+  template <class Record>
+  [[gnu::noinline]] void append_long(const Record& record) {
+    history_.append(record);
+  }
   void fail(std::string_view cause);
   kernel::Result result_if(bool succeeded) const;
   void keep_leftovers();

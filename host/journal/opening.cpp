@@ -55,16 +55,7 @@ Reading read_run(const RunFiles& files, const Notice& notice) {
       *store,
       {.run = files.run, .after = reading.base.covered, .must_be_whole = true, .notice = notice});
   reading.end = {{files.run, reading.base.covered}, UINT64_MAX};
-  while (const auto record = reader.next()) {
-    try {
-      fold.add(*record);
-    } catch (const Error& error) {
-      throw Error(Status::journal_failed, fmt::format("{} is damaged before byte {}: {}",
-                                                      reader.position().segment.file_name(),
-                                                      reader.position().offset, error.what()));
-    }
-    if (!fold.is_inside_send()) reading.end = reader.position();
-  }
+  if (const std::optional<Position> end = fold.read(reader)) reading.end = *end;
   reading.base.past = std::move(fold).finish();
   return reading;
 }

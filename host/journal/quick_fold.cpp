@@ -1,82 +1,118 @@
 #include "journal/quick_fold.hpp"
 
+#include <fmt/format.h>
+
 namespace plugbay::journal {
+namespace {
+
+// Mail that waits longer than this is released.
+constexpr std::size_t most_segments_held = 8;
+constexpr std::size_t most_bytes_held = 4U << 20U;
+
+[[noreturn, gnu::noinline]] void refuse_record(Position after, const Error& why) {
+  throw Error(Status::journal_failed, fmt::format("{} is damaged before byte {}: {}", after.segment.file_name(), after.offset, why.what()));
+}
+
+}  // namespace
 
 using kernel::Occasion;
 
-void QuickFold::add(RawRecord record) {
-  if (record.glossary != glossary_.get()) [[unlikely]] {
-    release_all();
-    glossary_ = record.glossary->shared_from_this();
+[[gnu::flatten]] std::optional<Position> QuickFold::read(Reader& reader) {
+  Position end;
+  for (std::string_view record; !(record = reader.next_stored()).empty();) {
+    try {
+      if (reader.glossary() != glossary_) begin_segment(*reader.glossary());
+      if (fold_.is_inside_send() || !add_short(record)) add_long(record);
+    } catch (const Error& error) {
+      refuse_record(reader.position(), error);
+    }
+    if (!fold_.is_inside_send()) end = reader.position();
   }
-  switch (record.stored_kind()) {
-    case RecordKind::short_accepted:
-      if (!fold_.is_inside_send()) return post(record.bytes);
-      break;
-    case RecordKind::short_taken:
-      if (take(fixed_at<ShortHead>(record.bytes))) return;
-      break;
-    case RecordKind::short_handled:
-      if (handle(fixed_at<ShortHead>(record.bytes))) return;
-      break;
-    default:
-      break;
-  }
-  add_long(record);
+  return end == Position() ? std::nullopt : std::optional(end);
 }
 
 kernel::Past QuickFold::finish() && {
-  release_all();
+  while (!posts_.empty()) release_oldest_posts();
   return std::move(fold_.past);
+}
+
+bool QuickFold::add_short(std::string_view record) {
+  const RecordKind kind = RawRecord{record}.stored_kind();
+  if (kind == RecordKind::moved_on) {
+    const auto both = fixed_at<MovedOn>(record);
+    handle(both.handled());
+    take(both.taken());
+  } else if (kind == RecordKind::short_accepted) {
+    post(record);
+  } else if (kind == RecordKind::short_taken) {
+    take(fixed_at<ShortHead>(record));
+  } else if (kind == RecordKind::short_handled) {
+    handle(fixed_at<ShortHead>(record));
+  } else {
+    return false;
+  }
+  return true;
 }
 
 void QuickFold::post(std::string_view record) {
   const auto post = fixed_at<PostHead>(record);
-  Parties& route = parties(post.head.number());
+  const std::uint32_t number = post.head.number();
+  Parties& route = number < routes_.size() && routes_[number].is_known ? routes_[number] : number_route(number);
   if (post.occasion() != Occasion::other) {
-    if (route.sender == nullptr) route.sender = &held(glossary_->route(post.head.number()).from);
+    if (route.sender == nullptr) route.sender = &held(glossary_->route(number).from);
     if (post.occasion() == Occasion::take && !route.sender->tasks.empty()) {
-      route.sender->sends.push_back(post.head.steps);
+      route.sender->sends.push_back(glossary_->id_of(post.head));
     } else {
-      release_tasks(*route.sender);
-      const auto mark = post.has_mark() ? fixed_at<std::uint64_t>(record, sizeof post) : 0;
-      Fold::note_send(*route.sender->past, kernel::HostCall::send, glossary_->id_of(post.head),
-                      {post.occasion(), mark});
+      note_send_outside(*route.sender, post, record);
     }
   }
   if (route.receivers.empty()) return;
-  const auto place = static_cast<std::uint32_t>(posts_.size());
+  std::string& records = posts_.back().records;
+  const auto place = static_cast<std::uint32_t>(records.size());
   const auto size = static_cast<std::uint32_t>(record.size());
-  posts_.append(reinterpret_cast<const char*>(&size), sizeof size).append(record);
-  for (Held* receiver : route.receivers)
-    receiver->waiting.push({++fold_.past.serial, post.head.steps, place});
+  records.append(reinterpret_cast<const char*>(&size), sizeof size).append(record);
+  const std::uint64_t low_half = glossary_->low_half_of(post.head);
+  const auto posts = static_cast<std::uint32_t>(first_posts_ + posts_.size() - 1);
+  for (Held* receiver : route.receivers) receiver->waiting.push({++fold_.past.serial, low_half, posts, place});
 }
 
-bool QuickFold::take(ShortHead head) {
+// Outside the tasks that are held.
+[[gnu::noinline]] void QuickFold::note_send_outside(Held& sender, const PostHead& post, std::string_view record) {
+  release_tasks(sender);
+  const auto mark = post.has_mark() ? fixed_at<std::uint64_t>(record, sizeof post) : 0;
+  Fold::note_send(*sender.past, kernel::HostCall::send, glossary_->id_of(post.head), {post.occasion(), mark});
+}
+
+void QuickFold::take(ShortHead head) {
   Held& agent = held(head);
-  if (agent.waiting.empty() || agent.waiting.front().steps != head.steps || agent.is_at_work() ||
-      !(agent.past->is_fed_again() || agent.past->takes.empty()))
-    return false;
-  agent.tasks.push_back({agent.waiting.pop(), agent.sends.size(), false});
+  if (agent.waiting.empty() || agent.waiting.front().low_half != glossary_->low_half_of(head) ||
+      agent.is_at_work || !(agent.may_take || prepare_to_take(agent)))
+    return add_long(head.bytes());
+  agent.tasks.push_back({agent.waiting.pop(), agent.sends.size()});
+  agent.is_at_work = true;
+}
+
+// Does what every take does. Only a record that goes to the Fold can undo it.
+[[gnu::noinline]] bool QuickFold::prepare_to_take(Held& agent) {
+  if (!agent.past->is_fed_again() && !agent.past->takes.empty()) return false;
   agent.past->last_take_is_open = false;
-  if (auto& closing = agent.past->echoes.of(Occasion::closing); !closing.empty()) closing.clear();
-  return true;
+  agent.past->echoes.of(Occasion::closing).clear();
+  return agent.may_take = true;
 }
 
-bool QuickFold::handle(ShortHead head) {
+void QuickFold::handle(ShortHead head) {
   Held& agent = held(head);
-  if (!agent.is_at_work() || agent.tasks.back().letter.steps != head.steps) return false;
-  if (agent.past->is_fed_again()) {
-    agent.tasks.back().is_handled = true;  // it is needed until the next snapshot
-  } else {
-    agent.tasks.clear();
-    agent.sends.clear();
-  }
-  return true;
+  if (!agent.is_at_work || agent.tasks.back().letter.low_half != glossary_->low_half_of(head))
+    return add_long(head.bytes());
+  agent.is_at_work = false;
+  if (agent.past->is_fed_again()) return;  // then the task is needed until the next snapshot
+  agent.tasks.clear();
+  agent.sends.clear();
 }
 
 // The Fold must first be told of all that this record could depend on.
-void QuickFold::add_long(RawRecord record) {
+[[gnu::noinline]] void QuickFold::add_long(std::string_view bytes) {
+  const RawRecord record{bytes, glossary_};
   if (record.is<Accepted>()) {
     release_for(view(record.as<Accepted>().message.from), {});
   } else if (record.is<Taken>()) {
@@ -90,15 +126,66 @@ void QuickFold::add_long(RawRecord record) {
   } else if (record.is<Noted>()) {
     release_for(record.as<Noted>().note.agent, {});
   } else if (record.is<Snapshot>()) {
-    const auto known = by_name_.find(record.as<Snapshot>().agent);
-    if (known != by_name_.end() && known->second.is_at_work()) {
-      release_tasks(known->second);
-    } else if (known != by_name_.end()) {
+    const std::string_view name = record.as<Snapshot>().agent;
+    if (const auto known = by_name_.find(name); known != by_name_.end() && !known->second.is_at_work) {
       known->second.tasks.clear();
       known->second.sends.clear();
     }
+    release_for(name, {});
   }
   fold_.add(record);
+}
+
+[[gnu::noinline]] void QuickFold::begin_segment(const Glossary& glossary) {
+  std::size_t bytes = 0;
+  for (const Posts& each : posts_) bytes += each.records.size();
+  while (posts_.size() >= most_segments_held || (bytes > most_bytes_held && !posts_.empty())) {
+    bytes -= posts_.front().records.size();
+    release_oldest_posts();
+  }
+  posts_.push_back({glossary.shared_from_this()});
+  glossary_ = &glossary;
+  by_number_.clear();
+  routes_.clear();
+}
+
+[[gnu::noinline]] QuickFold::Held& QuickFold::held(std::string_view name) {
+  const auto known = by_name_.find(name);
+  if (known != by_name_.end()) return known->second;
+  auto& [lasting_name, past] = *fold_.past.agents.try_emplace(std::string(name)).first;
+  return by_name_.emplace(lasting_name, Held{lasting_name, &past}).first->second;
+}
+
+QuickFold::Held& QuickFold::held(ShortHead head) {
+  const std::uint32_t number = head.number();
+  return number < by_number_.size() && by_number_[number] != nullptr ? *by_number_[number] : number_agent(number);
+}
+
+[[gnu::noinline]] QuickFold::Held& QuickFold::number_agent(std::uint32_t number) {
+  Held& agent = held(glossary_->agent(number));
+  by_number_.resize(std::max<std::size_t>(by_number_.size(), number + 1));
+  return *(by_number_[number] = &agent);
+}
+
+[[gnu::noinline]] QuickFold::Parties& QuickFold::number_route(std::uint32_t number) {
+  const RouteText& text = glossary_->route(number);
+  routes_.resize(std::max<std::size_t>(routes_.size(), number + 1));
+  Parties& route = routes_[number];
+  for (const std::string_view name : text.receivers) route.receivers.push_back(&held(name));
+  route.is_known = true;
+  return route;
+}
+
+Id QuickFold::release(const Held& agent, Letter letter) {
+  Posts& posts = posts_[letter.posts - first_posts_];
+  kernel::MessagePtr& message = posts.released[letter.place];
+  if (!message) {
+    const auto size = fixed_at<std::uint32_t>(posts.records, letter.place);
+    const RawRecord record{std::string_view(posts.records).substr(letter.place + sizeof size, size), posts.glossary.get()};
+    message = Fold::message_of(record.as<Accepted>());
+  }
+  agent.past->mail.emplace(message->id(), kernel::AgentPast::Mail{letter.serial, message});
+  return message->id();
 }
 
 void QuickFold::release_for(std::string_view agent, Id message) {
@@ -106,74 +193,31 @@ void QuickFold::release_for(std::string_view agent, Id message) {
   if (known == by_name_.end()) return;
   Held& own = known->second;
   release_tasks(own);
-  while (message && !own.waiting.empty() && !own.past->mail.contains(message))
-    release(own, own.waiting.pop());
-}
-
-QuickFold::Held& QuickFold::held(std::string_view name) {
-  const auto known = by_name_.find(name);
-  if (known != by_name_.end()) return known->second;
-  return by_name_.emplace(name, Held{name, &fold_.agent(name)}).first->second;
-}
-
-QuickFold::Held& QuickFold::held(ShortHead head) {
-  if (head.number() < by_number_.size() && by_number_[head.number()] != nullptr) [[likely]]
-    return *by_number_[head.number()];
-  Held& agent = held(glossary_->agent(head.number()));
-  by_number_.resize(std::max<std::size_t>(by_number_.size(), head.number() + 1));
-  by_number_[head.number()] = &agent;
-  return agent;
-}
-
-QuickFold::Parties& QuickFold::parties(std::size_t route) {
-  if (route < routes_.size() && routes_[route].is_known) [[likely]]
-    return routes_[route];
-  const RouteText& text = glossary_->route(route);
-  routes_.resize(std::max(routes_.size(), route + 1));
-  routes_[route].is_known = true;
-  for (const std::string_view name : text.receivers)
-    routes_[route].receivers.push_back(&held(name));
-  return routes_[route];
-}
-
-void QuickFold::release(const Held& agent, Letter letter) {
-  kernel::MessagePtr& message = released_[letter.place];
-  if (!message) {
-    const auto size = fixed_at<std::uint32_t>(posts_, letter.place);
-    const RawRecord record{std::string_view(posts_).substr(letter.place + sizeof size, size),
-                           glossary_.get()};
-    message = Fold::message_of(record.as<Accepted>());
-  }
-  agent.past->mail.emplace(message->id(), kernel::AgentPast::Mail{letter.serial, message});
+  while (message && !own.waiting.empty() && !own.past->mail.contains(message)) release(own, own.waiting.pop());
 }
 
 void QuickFold::release_tasks(Held& agent) {
   for (std::size_t i = 0; i < agent.tasks.size(); ++i) {
-    const Task& task = agent.tasks[i];
-    const Id id = glossary_->id_of({0, task.letter.steps});
-    release(agent, task.letter);
+    const bool is_last = i + 1 == agent.tasks.size();
+    const Id id = release(agent, agent.tasks[i].letter);
     fold_.take({id, agent.name, PLUGBAY_MAIL, {}});
-    const std::size_t end =
-        i + 1 < agent.tasks.size() ? agent.tasks[i + 1].first_send : agent.sends.size();
-    for (std::size_t send = task.first_send; send < end; ++send)
-      Fold::note_send(*agent.past, kernel::HostCall::send, glossary_->id_of({0, agent.sends[send]}),
-                      {Occasion::take});
-    if (task.is_handled) fold_.finish(agent.name, id, false);
+    const std::size_t end = is_last ? agent.sends.size() : agent.tasks[i + 1].first_send;
+    for (std::size_t send = agent.tasks[i].first_send; send < end; ++send)
+      Fold::note_send(*agent.past, kernel::HostCall::send, agent.sends[send], {Occasion::take});
+    if (!is_last || !agent.is_at_work) fold_.finish(agent.name, id, false);
   }
   agent.tasks.clear();
   agent.sends.clear();
+  agent.is_at_work = agent.may_take = false;
 }
 
-void QuickFold::release_all() {
+void QuickFold::release_oldest_posts() {
   for (auto& [name, agent] : by_name_) {
-    release_tasks(agent);
-    while (!agent.waiting.empty()) release(agent, agent.waiting.pop());
+    if (!agent.tasks.empty() && agent.tasks.front().letter.posts == first_posts_) release_tasks(agent);
+    while (!agent.waiting.empty() && agent.waiting.front().posts == first_posts_) release(agent, agent.waiting.pop());
   }
-  by_name_.clear();
-  by_number_.clear();
-  routes_.clear();
-  posts_.clear();
-  released_.clear();
+  posts_.pop_front();
+  ++first_posts_;
 }
 
 }  // namespace plugbay::journal

@@ -1,44 +1,51 @@
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "journal/fold.hpp"
+#include "journal/reader.hpp"
 #include "kernel/fifo.hpp"
 
 namespace plugbay::journal {
 
-// Gives the same result as a Fold, but fast enough to keep up with the bus. Nearly all plain mail
-// is taken in order and handled within its segment, and then leaves nothing behind. So this holds
-// back each agent's short records, cancels those that add up to nothing, and gives the Fold the
-// rest.
+// Gives the same result as a Fold, but fast enough to keep up with the bus. Nearly all plain mail is
+// taken in order and soon handled, and then leaves nothing behind. So this holds back each agent's
+// short records, cancels those that add up to nothing, and releases the rest to a Fold.
 class QuickFold {
  public:
   explicit QuickFold(kernel::Past start) : fold_(std::move(start)) {}
 
-  void add(RawRecord record);
-  bool is_inside_send() const { return fold_.is_inside_send(); }
+  // To the end. Returns the position after the last record that counts, if any did.
+  std::optional<Position> read(Reader& reader);
   kernel::Past finish() &&;
 
  private:
+  // The short Accepted records of one segment.
+  struct Posts {
+    std::shared_ptr<const Glossary> glossary;
+    std::string records = {};  // each after its size
+    std::unordered_map<std::uint32_t, kernel::MessagePtr> released = {};  // by place, to be shared
+  };
   struct Letter {
     std::uint64_t serial;
-    std::int32_t steps;   // which stand for its id
-    std::uint32_t place;  // of its record in `posts_`
+    std::uint64_t low_half;  // of its id, which is enough to tell it from any other
+    std::uint32_t posts;     // counted from the first that there ever was
+    std::uint32_t place;
   };
   struct Task {
     Letter letter;
     std::size_t first_send;
-    bool is_handled;
   };
   // What the Fold has not been told of one agent.
   struct Held {
     std::string_view name;
     kernel::AgentPast* past;
     kernel::Fifo<Letter> waiting = {};
-    std::vector<Task> tasks = {};          // all but the last are handled
-    std::vector<std::int32_t> sends = {};  // of those tasks
-
-    bool is_at_work() const { return !tasks.empty() && !tasks.back().is_handled; }
+    std::vector<Task> tasks = {};  // all handled, but for the last if it is at work
+    std::vector<Id> sends = {};    // of those tasks
+    bool is_at_work = false;
+    bool may_take = false;  // the Fold holds nothing that a take would change
   };
   struct Parties {
     Held* sender = nullptr;  // found when first needed, since "external" is no agent
@@ -46,26 +53,33 @@ class QuickFold {
     bool is_known = false;
   };
 
+  bool add_short(std::string_view record);
   void post(std::string_view record);
-  bool take(ShortHead head);
-  bool handle(ShortHead head);
-  void add_long(RawRecord record);
-  void release_for(std::string_view agent, Id message);
+  void take(ShortHead head);
+  void handle(ShortHead head);
+  void add_long(std::string_view bytes);
+  void begin_segment(const Glossary& glossary);
 
   Held& held(std::string_view name);
   Held& held(ShortHead head);
-  Parties& parties(std::size_t route);
-  void release(const Held& agent, Letter letter);
+  Held& number_agent(std::uint32_t number);
+  Parties& number_route(std::uint32_t number);
+  static bool prepare_to_take(Held& agent);
+  void note_send_outside(Held& sender, const PostHead& post, std::string_view record);
+
+  Id release(const Held& agent, Letter letter);
+  void release_for(std::string_view agent, Id message);
   void release_tasks(Held& agent);
-  void release_all();
+  void release_oldest_posts();
 
   Fold fold_;
-  std::shared_ptr<const Glossary> glossary_;
   std::unordered_map<std::string_view, Held> by_name_;
+  std::deque<Posts> posts_;
+  std::uint32_t first_posts_ = 0;
+  // Of the present segment.
+  const Glossary* glossary_ = nullptr;
   std::vector<Held*> by_number_;
   std::vector<Parties> routes_;
-  std::string posts_;                                               // each record after its size
-  std::unordered_map<std::uint32_t, kernel::MessagePtr> released_;  // by place, to be shared
 };
 
 }  // namespace plugbay::journal

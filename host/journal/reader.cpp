@@ -53,11 +53,25 @@ Reader::Reader(const Source& source, Options options)
     segment_.run = segments_.back().run;
 }
 
-std::optional<RawRecord> Reader::next_after(std::string_view record) {
+std::optional<RawRecord> Reader::next() {
+  if (second_half_) {
+    half_ = *std::exchange(second_half_, std::nullopt);
+  } else {
+    const RawRecord record{next_stored(), glossary()};
+    if (record.bytes.empty()) return std::nullopt;
+    if (record.stored_kind() != RecordKind::moved_on) return record;
+    const auto both = fixed_at<MovedOn>(record.bytes);
+    half_ = both.handled();
+    second_half_ = both.taken();
+  }
+  return RawRecord{half_.bytes(), glossary()};
+}
+
+[[gnu::noinline]] std::string_view Reader::next_after(std::string_view record) {
   for (; !record.empty() || read_on(); record = take_frame()) {
     if (record.empty()) continue;
     if (!Glossary::is_definition(RawRecord{record}.stored_kind()))
-      return RawRecord{record, glossary_.get()};
+      return record;
     try {
       glossary_->define(record);
     } catch (const Error& error) {
@@ -65,7 +79,7 @@ std::optional<RawRecord> Reader::next_after(std::string_view record) {
       damaged(error.what());
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 // True if there is another frame, in this segment or a later one.

@@ -35,12 +35,15 @@ class Reader {
   Reader(const Source& source, Options options);
 
   // Nothing at the end, which a later call may find has moved on. Throws on damage.
-  std::optional<RawRecord> next() {
+  std::optional<RawRecord> next();
+  // The same for a reader that knows MovedOn records, which next() splits. Empty at the end.
+  std::string_view next_stored() {
     const std::string_view record = take_frame();
     if (record.empty() || Glossary::is_definition(RawRecord{record}.stored_kind())) [[unlikely]]
       return next_after(record);
-    return RawRecord{record, glossary_.get()};
+    return record;
   }
+  const Glossary* glossary() const { return glossary_.get(); }
   // Just past the last record.
   Position position() const { return {segment_, offset_}; }
 
@@ -56,7 +59,7 @@ class Reader {
     unread_.remove_prefix(std::min(unread_.size(), size));
     return record;
   }
-  std::optional<RawRecord> next_after(std::string_view record);
+  std::string_view next_after(std::string_view record);
   bool read_on();
   bool refill();
   bool check_tail(bool sealed);
@@ -69,6 +72,8 @@ class Reader {
   SegmentId segment_;
   std::uint64_t offset_ = 0;
   std::shared_ptr<Glossary> glossary_;
+  ShortHead half_ = {};  // of a MovedOn
+  std::optional<ShortHead> second_half_;
   std::string buffer_;
   std::string_view unread_;
   bool entered_ = false;

@@ -26,6 +26,7 @@ enum class RecordKind : std::uint8_t {
   short_accepted = 13,
   short_taken = 14,
   short_handled = 15,
+  moved_on = 16,
 };
 
 using wire::CountingSink;
@@ -43,7 +44,7 @@ void origin_fields(auto& codec, auto& origin) {
 }
 
 void answer_fields(auto& codec, auto& answer) {
-  codec.number(answer.call);
+  codec.byte_and_count(answer.call, answer.more_sends);
   codec.number(answer.status);
   codec.fixed(answer.value);
   codec.bytes(answer.text);

@@ -2,12 +2,10 @@
 
 #include <limits>
 
+#include "kernel/short_bytes.hpp"
+
 namespace plugbay::journal {
 namespace {
-
-ShortHead head_of(RecordKind kind, kernel::Listing listing, std::int32_t steps) {
-  return {static_cast<std::uint32_t>(kind) | (listing.number << 8U), steps};
-}
 
 std::size_t size_of(const auto& record) {
   return frame_size(encode(record, CountingSink()).size);
@@ -48,21 +46,20 @@ bool Shorthand::post(const kernel::Envelope& envelope, const kernel::Message& me
   }
   const std::optional<std::int32_t> steps = kernel::steps_between(base_, message.id());
   if (!steps) return false;
-  const int traits =
-      message.content | ((message.priority - PLUGBAY_LOW) << 2) | (static_cast<int>(occasion) << 4);
+  const auto traits = static_cast<std::uint64_t>(message.content | ((message.priority - PLUGBAY_LOW) << 2) | (static_cast<int>(occasion) << 4));
+  // A PostHead, a word at a time: the checksum would stall on reading back anything narrower.
   MemorySink record{pen.next_record()};
-  const PostHead head{head_of(RecordKind::short_accepted, envelope.listing, *steps),
-                      *to_parent,
-                      static_cast<std::uint8_t>(traits),
-                      static_cast<std::uint8_t>(message.name.size),
-                      static_cast<std::uint16_t>(message.metadata.size),
-                      message.timestamp,
-                      message.origin.trace};
-  record.put(&head, sizeof head);
-  if (has_mark) record.put(&mark, sizeof mark);
-  for (const plugbay_bytes& text : {message.name, message.metadata, message.payload}) {
-    if (text.size > 0) record.put(text.data, text.size);
-  }
+  const auto put = [&record](std::uint64_t word) { record.put(&word, sizeof word); };
+  put(ShortHead::of(RecordKind::short_accepted, envelope.listing.number, *steps).word());
+  put(static_cast<std::uint32_t>(*to_parent) | (traits << 32U) | (message.name.size << 40U) | (message.metadata.size << 48U));
+  put(static_cast<std::uint64_t>(message.timestamp));
+  put(message.origin.trace.high);
+  put(message.origin.trace.low);
+  if (has_mark) put(mark);
+  char* next = record.next;
+  kernel::copy_bytes(next, message.name.data, message.name.size);
+  kernel::copy_bytes(next += message.name.size, message.metadata.data, message.metadata.size);
+  kernel::copy_bytes(next + message.metadata.size, message.payload.data, message.payload.size);
   pen.seal(size);
   return true;
 }
@@ -73,8 +70,19 @@ bool Shorthand::step(RecordKind kind, const kernel::Label& agent, Id message) {
   if (agent.listing.segment != pen.segment() || !pen.has_room(needed)) [[unlikely]]
     define(pen, AgentName{agent.name}, agent.listing, agents_, needed);
   const std::optional<std::int32_t> steps = kernel::steps_between(base_, message);
-  if (steps) pen.write_word(std::bit_cast<std::uint64_t>(head_of(kind, agent.listing, *steps)));
+  if (steps) pen.write_word(ShortHead::of(kind, agent.listing.number, *steps).word());
   return steps.has_value();
+}
+
+bool Shorthand::move_on(const kernel::Label& agent, Id handled, Id taken) {
+  const std::optional<std::int32_t> on_to_handled = kernel::steps_between(taken, handled);
+  Log::Pen pen(log_);
+  const std::optional<std::int32_t> steps = kernel::steps_between(base_, taken);
+  if (agent.listing.segment != pen.segment() || !pen.has_room(frame_size(sizeof(MovedOn))) || !steps ||
+      !on_to_handled || !MovedOn::fits(agent.listing.number, *steps, *on_to_handled))
+    return false;
+  pen.write_word(MovedOn::of(agent.listing.number, *steps, *on_to_handled).word);
+  return true;
 }
 
 }  // namespace plugbay::journal

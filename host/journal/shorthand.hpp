@@ -5,7 +5,7 @@
 
 namespace plugbay::journal {
 
-// Writes short records, each after the definitions that its segment still lacks. Both members
+// Writes short records, each after the definitions that its segment still lacks. Its members
 // return false, with no record made, for what has no short form.
 class Shorthand {
  public:
@@ -15,6 +15,7 @@ class Shorthand {
             kernel::Occasion occasion, std::uint64_t mark);
   // `kind` is that of a short Taken or Handled.
   bool step(RecordKind kind, const kernel::Label& agent, Id message);
+  bool move_on(const kernel::Label& agent, Id handled, Id taken);
 
  private:
   template <class Definition>

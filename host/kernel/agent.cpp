@@ -34,6 +34,9 @@ void Agent::set_spec(SpecPtr spec) {
   const Lock lock(mutex_);
   spec_.swap(spec);
   rejects_ = spec_->mailbox.overflow == Overflow::reject;
+  is_simple_ = !spec_->pulls() && !spec_->process && !spec_->screen && spec_->timeout == Duration::zero() &&
+               !(spec_->build.saves && spec_->build.has_effects);
+  blocks_ = spec_->blocks();
   kernel_.registry.outdate_routes();
   if (desk_) {
     desk().mailbox.set_limits(spec_->mailbox);
@@ -43,16 +46,21 @@ void Agent::set_spec(SpecPtr spec) {
 }
 
 Scheduler& Agent::scheduler() const {
-  return spec_->blocks() ? kernel_.blocking : kernel_.lanes;
+  return blocks_ ? kernel_.blocking : kernel_.lanes;
 }
 
-bool Agent::run(Turn& turn) {
+[[gnu::flatten]] bool Agent::run(Turn& turn) {
   Lock lock(mutex_);
-  for (bool may_go_on = true;; may_go_on = turn.spend()) {
+  for (bool may_go_on = true;;) {
     if (!lock) lock.lock();
-    const Next work = next();
     // A new build may belong in the other pool.
-    if (work == Next::nothing || &scheduler() != &turn.pool()) {
+    const bool is_in_its_pool = &scheduler() == &turn.pool();
+    if (may_go_on && is_in_its_pool && has_plain_mail_next()) {
+      may_go_on = run_plain_mail(turn, lock);
+      continue;
+    }
+    const Next work = next();
+    if (work == Next::nothing || !is_in_its_pool) {
       fall_idle();
       if (work != Next::nothing) wake();
       return false;
@@ -63,7 +71,8 @@ bool Agent::run(Turn& turn) {
       return true;
     }
     busy_since_.store(LaneClock::here().last(), std::memory_order_relaxed);
-    work == Next::task ? run_task(lock) : perform(work, lock);
+    perform(work, lock);
+    may_go_on = turn.spend();
   }
 }
 
@@ -76,8 +85,9 @@ void Agent::fall_idle() {
   if (!is_busy && !desk_->has_work() && desk_->commands.empty()) desk_.reset();
 }
 
-void Agent::perform(Next work, Lock& lock) {
+[[gnu::noinline]] void Agent::perform(Next work, Lock& lock) {
   desk();  // for routes()
+  if (work == Next::task) return run_task(lock);
   if (work == Next::signal) return run_signal(lock);
   if (work == Next::refeed) return refeed(lock);
   std::function<void()> action;
@@ -100,6 +110,13 @@ void Agent::perform(Next work, Lock& lock) {
 }
 
 Agent::Next Agent::next() const {
+  const Desk& own = *desk_;
+  const bool has_nothing_to_do = !own.has_work() && own.commands.empty() && !hold_ && !crash_ &&
+      stop_ == StopMode::none && !ends_when_fed_ && !restart_due_ && refeed_ == Refeed::none && snapshot_ == Snapshot::none;
+  return has_nothing_to_do ? Next::nothing : weigh_work();
+}
+
+[[gnu::noinline]] Agent::Next Agent::weigh_work() const {
   if (hold_ && hold_->frozen) return hold_->step ? Next::step : Next::nothing;
   if (crash_) return Next::stop;
   if (!desk_->commands.empty()) return Next::command;
@@ -155,7 +172,7 @@ bool Agent::is_due_to_stop() const {
 }
 
 void Agent::schedule_if_due() {
-  if (next() == Next::nothing) return;
+  if (!has_plain_mail_next() && next() == Next::nothing) return;
   scheduled_ = true;
   scheduler().schedule(*this);
 }

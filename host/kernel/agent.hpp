@@ -220,6 +220,7 @@ class Agent final : public Runnable {
     if (id != remarks_->process_id) remarks_.edit().process_id = id;
   }
   Next next() const;
+  Next weigh_work() const;
   Next next_delivery() const;
   bool is_held_back() const { return is_ahead_of_receivers() && !unjammed_; }
   bool can_take_mail() const;
@@ -250,8 +251,8 @@ class Agent final : public Runnable {
   void perform(Next work, Lock& lock);
   void run_signal(Lock& lock);
   void run_task(Lock& lock);
-  void run_task_on_terms(const MessagePtr& message, const Spec* terms);
-  bool finish_plainly(const Message& message);
+  Task& take_task(MessagePtr message);
+  void unlock_and_admit(Lock& lock);
   Result begin_task(const Spec* terms, const Message& message, plugbay_origin& cause);
   Result deliver(const MessagePtr& message, const plugbay_origin& cause, bool& pending);
   void conclude(const Message& message, Id task, const Result& outcome, bool pending);
@@ -264,6 +265,11 @@ class Agent final : public Runnable {
   bool stop_plugin(const Result& outcome);
   void bury_all(const Result& why);
 
+  // The short way for plain mail: agent_mail.cpp
+  bool has_plain_mail_next() const;
+  bool run_plain_mail(Turn& turn, Lock& lock);
+  void conclude_mail(const Message& message, plugbay_status status, std::string_view reason, Lock& lock);
+
   // Supervision, on the strand: agent_restart.cpp
   Recovery& recovery();
   void fail(Result why, bool may_restart);
@@ -273,6 +279,7 @@ class Agent final : public Runnable {
   void resume_service();
   Result deliver_taped(const Message& message, const plugbay_origin& cause, Take* take,
                        bool& pending);
+  Result review_delivery(const plugbay_origin& cause, Take* take, bool is_replay, Result outcome, bool& pending);
   bool survives_kill(Id task);
   void refeed(Lock& lock);
   void take_snapshot();
@@ -330,6 +337,8 @@ class Agent final : public Runnable {
   bool ticked_last_ = false;
   bool restart_due_ = false;
   bool ends_when_fed_ = false;
+  bool blocks_ = false;
+  bool is_simple_ = false;  // its spec asks for nothing but a call for each message
   enum class Refeed : char { none, anything, needs_receive } refeed_ = Refeed::none;
   enum class Snapshot : char { none, between_tasks, now } snapshot_ = Snapshot::none;
 };

@@ -37,8 +37,7 @@ void Agent::accept(MessagePtr message, Outbox& sender) {
       (is_full && spec_->mailbox.overflow != Overflow::block)) [[unlikely]]
     return accept_unusual(std::move(message), lock);
   if (is_full) {
-    Charge charge(sender, this, message->weight());
-    mailbox.push(std::move(message), std::move(charge));
+    mailbox.push_charged(std::move(message), sender, *this);
   } else {
     mailbox.push(std::move(message));
   }
@@ -46,7 +45,7 @@ void Agent::accept(MessagePtr message, Outbox& sender) {
   wake();
 }
 
-void Agent::accept_unusual(MessagePtr message, Lock& lock) {
+[[gnu::noinline]] void Agent::accept_unusual(MessagePtr message, Lock& lock) {
   std::vector<MessagePtr> dead;
   Charges released;
   const bool closed = !takes_mail_;
@@ -58,7 +57,7 @@ void Agent::accept_unusual(MessagePtr message, Lock& lock) {
   if (closed && message->is_shutdown()) {
     ++counts_.handled;
     lock.unlock();
-    return kernel_.recorder.handled(label_, *message);
+    return kernel_.recorder.handled(label_, message->id());
   }
   const bool is_rejected = !message->is_shutdown() && desk_->mailbox.full() &&
                            spec_->mailbox.overflow == Overflow::reject;
@@ -135,7 +134,7 @@ void Agent::count_late_reply() {
   ++remarks_.edit().counts.late_replies;
 }
 
-Agent::Sending& Agent::begin_sending() {
+[[gnu::noinline]] Agent::Sending& Agent::begin_sending() {
   const Lock lock(mutex_);
   if (sending_ == nullptr) {
     sending_ = new Sending{Outbox([this] {

@@ -241,7 +241,7 @@ void Agent::bury_all(const Result& why) {
   Lock lock(mutex_);
   for (Task& task : std::exchange(desk().tasks, {})) {
     kernel_.timeline.cancel(task.deadline);
-    dead.push_back(std::move(task.message));
+    dead.push_back(desk().give_up(task));
   }
   while (!desk_->mailbox.empty()) dead.push_back(desk().mailbox.pop());
   while (!desk_->ticks.empty()) done.push_back(desk().ticks.pop());
@@ -254,7 +254,7 @@ void Agent::bury_all(const Result& why) {
   for (const MessagePtr& message : dead) bury(*message, why);
   // A tick that is left may be a one-shot timer's only one.
   if (suspended_) return;
-  for (const MessagePtr& message : done) kernel_.recorder.handled(label_, *message);
+  for (const MessagePtr& message : done) kernel_.recorder.handled(label_, message->id());
 }
 
 Report Agent::report() const {

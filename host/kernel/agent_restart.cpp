@@ -19,7 +19,7 @@ constexpr unsigned kills_per_task = 3;
 
 }  // namespace
 
-Agent::Recovery& Agent::recovery() {
+[[gnu::noinline]] Agent::Recovery& Agent::recovery() {
   if (!recovery_) recovery_ = std::make_unique<Recovery>();
   return *recovery_;
 }
@@ -156,9 +156,13 @@ Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause,
   const Time began = LaneClock::here().last();
   const bool is_replay = take != nullptr && take->complete;
   Result outcome = instance_->deliver(message, cause, take, pending);
-  Tape& tape = recovery().tape;
-  tape.count(message, take, LaneClock::here().now() - began);
+  recovery().tape.count(message, take, LaneClock::here().now() - began);
+  return review_delivery(cause, take, is_replay, std::move(outcome), pending);
+}
 
+// Sees to what a call of deliver means for the tape and the next snapshot.
+Result Agent::review_delivery(const plugbay_origin& cause, Take* take, bool is_replay, Result outcome, bool& pending) {
+  Tape& tape = recovery().tape;
   Lock lock(mutex_);
   const std::optional<Result> crash = crash_ ? std::optional(*crash_) : std::nullopt;
   const Id task = cause.id;

@@ -133,7 +133,7 @@ void Agent::set_aside_mail(const Result& why) {
   const std::size_t in_flight = desk_->tasks.size();
   for (Task& task : std::exchange(desk().tasks, {})) {
     kernel_.timeline.cancel(task.deadline);
-    all.push_back(std::move(task.message));
+    all.push_back(desk().give_up(task));
   }
   while (!desk_->mailbox.empty()) all.push_back(desk().mailbox.pop());
   desk().mailbox.admit(released);

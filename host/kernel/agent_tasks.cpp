@@ -16,55 +16,33 @@ std::vector<Agent::Task>::iterator Agent::find_task(Id task) {
   return std::ranges::find(desk().tasks, task, [](const Task& each) { return each.message->id(); });
 }
 
-void Agent::run_task(Lock& lock) {
-  Desk& own = desk();
-  const LaneClock& clock = LaneClock::here();
-  // They alternate, so that quick timers cannot starve the mail.
-  ticked_last_ = !own.ticks.empty() && (!ticked_last_ || !can_take_mail());
-  const MessagePtr message = ticked_last_ ? own.ticks.pop() : own.mailbox.pop();
-  own.tasks.emplace_back(message, clock.last());
-  counts_.waited +=
-      std::max(Duration(clock.last_wall_time() - message->timestamp), Duration::zero());
+Desk::Task& Agent::take_task(MessagePtr message) {
+  LaneClock& clock = LaneClock::here();
+  clock.catch_up(message->timestamp);
+  counts_.waited += std::max(Duration(clock.last_wall_time() - message->timestamp), Duration::zero());
   wants_task_ = false;
   signalled_last_ = false;
   has_run_ = true;
+  return desk().tasks.emplace_back(std::move(message), clock.last());
+}
+
+[[gnu::noinline]] void Agent::unlock_and_admit(Lock& lock) {
+  Charges released;
+  desk().mailbox.admit(released);
+  lock.unlock();
+}
+
+void Agent::run_task(Lock& lock) {
+  Desk& own = desk();
+  // They alternate, so that quick timers cannot starve the mail.
+  ticked_last_ = !own.ticks.empty() && (!ticked_last_ || !can_take_mail());
+  const MessagePtr message = take_task(ticked_last_ ? own.ticks.pop() : own.mailbox.pop()).message;
   const SpecPtr terms = spec_->screen || spec_->timeout > Duration::zero() ? spec_ : nullptr;
-  {
-    Charges released;
-    own.mailbox.admit(released);
-    lock.unlock();
-  }
-  if (terms || message->kind != PLUGBAY_MAIL || message->origin.deadline != 0 ||
-      message->is_request())
-    return run_task_on_terms(message, terms.get());
+  unlock_and_admit(lock);
 
-  bool pending = false;
-  const Result outcome = deliver(message, message->origin, pending);
-  if (outcome.ok() && !pending) [[likely]] {
-    lock.lock();
-    if (finish_plainly(*message)) return;
-    lock.unlock();
-  }
-  conclude(*message, message->id(), outcome, pending);
-}
-
-// Under the lock, which the turn needs next anyway. False if there is more to it than counting.
-bool Agent::finish_plainly(const Message& message) {
-  std::vector<Task>& tasks = desk().tasks;
-  if (tasks.empty() || tasks.back().message != &message || !tasks.back().interrupted.ok())
-    return false;
-  counts_.worked += LaneClock::here().now() - tasks.back().taken_at;
-  ++counts_.handled;
-  tasks.pop_back();
-  update_load();
-  kernel_.recorder.handled(label_, message);
-  return true;
-}
-
-void Agent::run_task_on_terms(const MessagePtr& message, const Spec* terms) {
   plugbay_origin cause = message->origin;
   const bool cancelled_tick = message->kind == PLUGBAY_TIMER && message->abandoned != Status::ok;
-  Result outcome = cancelled_tick ? Result() : begin_task(terms, *message, cause);
+  Result outcome = cancelled_tick ? Result() : begin_task(terms.get(), *message, cause);
   bool pending = false;
   if (cancelled_tick || !outcome.ok()) {
     allow_next_task();
@@ -113,7 +91,7 @@ bool Agent::finish_task(Id task, const Result& outcome) {
   Lock lock(mutex_);
   const auto found = find_task(task);
   if (found == desk().tasks.end()) return false;
-  const MessagePtr message = std::move(found->message);
+  const MessagePtr message = desk().give_up(*found);
   const Alarm deadline = found->deadline;
   const bool watched = !found->interrupted.ok();
   // What an interrupt cut short cannot be fed again, so its mark on the state has to be saved.
@@ -133,7 +111,7 @@ bool Agent::finish_task(Id task, const Result& outcome) {
   if (message->kind == PLUGBAY_TIMER || message->is_request()) message->finished = true;
   if (watched && !outcome.ok()) kernel_.recorder.note({Note::Kind::forgotten, name(), {}, task});
   if (outcome.ok()) {
-    kernel_.recorder.handled(label_, *message);
+    kernel_.recorder.handled(label_, message->id());
   } else {
     bury(*message, outcome);
   }

@@ -47,7 +47,7 @@ Result outbox_full(std::string_view sender) {
                   sender, limits::outbox_messages, text::size_text(limits::outbox_bytes))};
 }
 
-Result Bus::check_content(const plugbay_outgoing& outgoing) {
+[[gnu::noinline]] Result Bus::check_content(const plugbay_outgoing& outgoing) {
   if (outgoing.payload.size > limits::payload_bytes) {
     return too_large("payload", outgoing.payload.size, limits::payload_bytes);
   }

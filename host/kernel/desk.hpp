@@ -30,7 +30,15 @@ struct Desk {
            !waiting_for_room.empty() || shutdown;
   }
 
+  // The way for a task's message to leave, since a call may be reading it without a count.
+  MessagePtr give_up(Task& task) {
+    if (task.message == in_hand) kept_for_hand = task.message;
+    return std::move(task.message);
+  }
+
   std::vector<Task> tasks;
+  const Message* in_hand = nullptr;
+  MessagePtr kept_for_hand;
   Fifo<CommandPtr> commands;
   Fifo<MessagePtr> ticks;
   Fifo<Signal> signals;

@@ -23,6 +23,7 @@ class Fifo {
   std::size_t size() const { return size_; }
   const Item& operator[](std::size_t place) const { return at(place); }
   const Item& front() const { return items_[first_]; }
+  Item& back() { return at(size_ - 1); }
 
   void push(Item item) {
     if (size_ == capacity_) [[unlikely]]

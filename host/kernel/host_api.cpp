@@ -156,7 +156,7 @@ Id post_from_handler(plugbay_instance self, const plugbay_outgoing* message) noe
   return {};
 }
 
-plugbay_status send_fully(plugbay_instance self, const plugbay_outgoing* message, plugbay_id* id) {
+[[gnu::noinline]] plugbay_status send_fully(plugbay_instance self, const plugbay_outgoing* message, plugbay_id* id) {
   Yield yield;
   const plugbay_status status = taped(self, HostCall::send, From::start, yield, [&](Agent& agent) {
     const plugbay_outgoing outgoing = widened(message);
@@ -180,7 +180,7 @@ plugbay_status send_fully(plugbay_instance self, const plugbay_outgoing* message
   return status;
 }
 
-plugbay_status send(plugbay_instance self, const plugbay_outgoing* message, plugbay_id* id) {
+[[gnu::flatten]] plugbay_status send(plugbay_instance self, const plugbay_outgoing* message, plugbay_id* id) {
   const Id posted = post_from_handler(self, message);
   if (!posted) return send_fully(self, message, id);
   if (id != nullptr) *id = posted;

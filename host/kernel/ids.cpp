@@ -14,7 +14,7 @@ std::uint64_t random_bits() {
   return generator();
 }
 
-void IdBlock::refill() {
+[[gnu::noinline]] void IdBlock::refill() {
   // The low half starts far enough down that counting never reaches the UUID's variant bits.
   static const Id origin =
       plugbay_id{(random_bits() & ~0xf000ULL) | 0x4000U, (random_bits() >> 3U) | (1ULL << 63U)};

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "kernel/spec.hpp"
 #include "kernel/tape.hpp"
@@ -53,6 +54,15 @@ class Instance {
   // Both set `pending` if the work goes on after the call. Stop does nothing unless it has started.
   Result stop(std::int32_t reason, bool& pending);
   Result deliver(const Message& message, const plugbay_origin& cause, Take* take, bool& pending);
+  // For mail that is its own cause, and is not taped.
+  plugbay_status deliver_plainly(const Message& message, plugbay_output& reason) {
+    Scope scope{this, "deliver", message.origin, &message};
+    Scope* const outer = std::exchange(running, &scope);
+    const plugbay_status status = plugin_->deliver(object_, &message, &reason);
+    running = outer;
+    return status;
+  }
+  Result failure(plugbay_status status, std::string_view reason) const;
   // For a stop that is not final, where nothing is waited for.
   Result stop(std::int32_t reason);
   void interrupt(Id task, Status reason);
@@ -80,7 +90,6 @@ class Instance {
 
   template <class Call>
   Result call(Scope scope, std::string* output, const Call& call);
-  Result failure(plugbay_status status, std::string_view reason) const;
   Result call_hook(const char* name, plugbay_status (*hook)(void*, plugbay_output*),
                    std::string* output = nullptr);
 

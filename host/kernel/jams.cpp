@@ -45,7 +45,7 @@ void keep_circles(Graph& graph) {
 
 }  // namespace
 
-void Jams::add(Agent& sender) {
+[[gnu::noinline]] void Jams::add(Agent& sender) {
   const std::lock_guard lock(mutex_);
   watched_.push_back(&sender);
   if (!std::exchange(checking_, true)) {

@@ -17,7 +17,7 @@ void LaneClock::begin_work() {
   read();
 }
 
-void LaneClock::read() {
+[[gnu::noinline]] void LaneClock::read() {
   const Time before = std::exchange(last_, Clock::now());
   const std::uint32_t beat = beats.load(std::memory_order_relaxed);
   // The wall clock can be set at any time.

@@ -9,15 +9,18 @@ template <class Part>
 class Lazy {
  public:
   explicit operator bool() const { return part_ != nullptr; }
-  const Part* operator->() const { return part_ ? part_.get() : &blank; }
+  const Part& operator*() const { return part_ ? *part_ : blank; }
+  const Part* operator->() const { return &**this; }
   Part& edit() {
     if (!part_) [[unlikely]]
-      part_ = std::make_unique<Part>();
+      make();
     return *part_;
   }
-  void reset() { part_.reset(); }
+  [[gnu::noinline]] void reset() { part_.reset(); }
 
  private:
+  [[gnu::noinline]] void make() { part_ = std::make_unique<Part>(); }
+
   static inline const Part blank{};
 
   std::unique_ptr<Part> part_;

@@ -11,13 +11,31 @@ std::size_t Mailbox::requests() const {
   return count;
 }
 
-void Mailbox::push(MessagePtr message, Charge charge) {
-  charged_bytes_ += charge.bytes();
-  charges_.push(std::move(charge));
+void Mailbox::push_charged(MessagePtr message, Outbox& sender, Agent& owner) {
+  // One charge serves for a run of small messages. It is kept short, since it ends all at once.
+  constexpr std::size_t longest_run = 256;
+  constexpr std::size_t heaviest_run = 64U << 10U;
+  const std::size_t weight = message->weight();
+  if (!charges_.empty() && charges_.back().is_to(sender) && charges_.back().messages() < longest_run &&
+      charges_.back().bytes() < heaviest_run) {
+    charges_.back().extend(weight);
+  } else {
+    charges_.push({sender, &owner, weight});
+  }
+  ++charged_messages_;
+  charged_bytes_ += weight;
   push(std::move(message));
 }
 
-MessagePtr Mailbox::pop_by_priority() {
+void Mailbox::admit(Charges& released) {
+  while (can_admit()) {
+    charged_messages_ -= charges_.front().messages();
+    charged_bytes_ -= charges_.front().bytes();
+    released.push_back(charges_.pop());
+  }
+}
+
+[[gnu::noinline]] MessagePtr Mailbox::pop_by_priority() {
   std::size_t chosen = priorities;
   bool overdue = false;
   for (std::size_t level = 0; level < priorities && !overdue; ++level) {

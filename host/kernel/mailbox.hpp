@@ -18,7 +18,7 @@ class Mailbox {
  public:
   bool empty() const { return size_ == 0; }
   std::size_t size() const { return size_; }
-  bool full() const { return !charges_.empty() || !has_room(); }
+  bool full() const { return !charges_.empty() || size_ >= limits_.capacity || bytes_ >= limits_.bytes; }
 
   // Those that are still waited for. It looks at every message.
   std::size_t requests() const;
@@ -29,9 +29,13 @@ class Mailbox {
     bytes_ += message->weight();
     queues_[static_cast<std::size_t>(message->priority - PLUGBAY_LOW)].push(std::move(message));
   }
-  // For mail beyond the bound: the charge lasts until there is room for it.
-  void push(MessagePtr message, Charge charge);
+  // For mail beyond the bound, which is charged to its sender until there is room for it.
+  void push_charged(MessagePtr message, Outbox& sender, Agent& owner);
 
+  // What pop would give, if all are of normal priority. Otherwise null.
+  const Message* plain_front() const {
+    return size_ > 0 && queues_[normal].size() == size_ ? queues_[normal].front().get() : nullptr;
+  }
   // The most urgent message, unless another has been passed over too often.
   MessagePtr pop() {
     if (queues_[normal].size() != size_) [[unlikely]]
@@ -41,21 +45,20 @@ class Mailbox {
   }
   // The oldest of the least urgent.
   MessagePtr evict();
-  // Moves out the charges of messages that now fit, oldest first.
-  void admit(Charges& released) {
-    while (!charges_.empty() && has_room()) {
-      charged_bytes_ -= charges_.front().bytes();
-      released.push_back(charges_.pop());
-    }
+  // Whether the last message of the oldest charge now fits.
+  bool can_admit() const {
+    if (charges_.empty()) return false;
+    const Charge& oldest = charges_.front();
+    return size_ + oldest.messages() - 1 < limits_.capacity + charged_messages_ &&
+           bytes_ + oldest.bytes() - oldest.last_bytes() < limits_.bytes + charged_bytes_;
   }
+  // Moves out the charges of messages that now fit, oldest first.
+  void admit(Charges& released);
 
  private:
   static constexpr std::size_t priorities = 4;
   static constexpr std::size_t normal = PLUGBAY_NORMAL - PLUGBAY_LOW;
 
-  bool has_room() const {
-    return size_ < limits_.capacity + charges_.size() && bytes_ < limits_.bytes + charged_bytes_;
-  }
   MessagePtr pop_by_priority();
   MessagePtr pop_from(std::size_t level) {
     MessagePtr message = queues_[level].pop();
@@ -70,6 +73,7 @@ class Mailbox {
   Fifo<Charge> charges_;
   std::size_t size_ = 0;
   std::size_t bytes_ = 0;
+  std::size_t charged_messages_ = 0;
   std::size_t charged_bytes_ = 0;
 };
 

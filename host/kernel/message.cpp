@@ -1,10 +1,10 @@
 #include "kernel/message.hpp"
 
-#include <cstring>
 #include <new>
 
 #include "kernel/lane_clock.hpp"
 #include "kernel/message_pool.hpp"
+#include "kernel/short_bytes.hpp"
 
 namespace plugbay::kernel {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 plugbay_bytes keep(plugbay_bytes bytes, char*& next) {
   if (bytes.size == 0) return PLUGBAY_LITERAL("");
   char* const copy = next;
-  std::memcpy(copy, bytes.data, bytes.size);
+  copy_bytes(copy, bytes.data, bytes.size);
   copy[bytes.size] = '\0';
   next += bytes.size + 1;
   return {copy, bytes.size};
@@ -28,7 +28,7 @@ Message* Message::allocate(std::size_t text_size) {
   return new (is_pooled ? MessagePool::here().take() : ::operator new(size)) Message(is_pooled);
 }
 
-void Message::destroy(const Message* message) {
+[[gnu::noinline]] void Message::destroy(const Message* message) {
   const bool is_pooled = message->is_pooled_;
   message->~Message();
   void* const memory = const_cast<Message*>(message);

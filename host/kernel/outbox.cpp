@@ -10,7 +10,7 @@ constexpr auto publish = std::memory_order_release;
 
 }  // namespace
 
-void Outbox::charge(Agent* receiver, std::size_t bytes) {
+[[gnu::noinline]] void Outbox::charge(Agent* receiver, std::size_t bytes) {
   const std::lock_guard lock(mutex_);
   if (empty()) self_ = weak_from_this().lock();
   ++receivers_[receiver];
@@ -18,14 +18,20 @@ void Outbox::charge(Agent* receiver, std::size_t bytes) {
   messages_.store(messages_ + 1, publish);
 }
 
-void Outbox::release(Agent* receiver, std::size_t bytes) {
+void Outbox::extend(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  bytes_.store(bytes_ + bytes, publish);
+  messages_.store(messages_ + 1, publish);
+}
+
+[[gnu::noinline]] void Outbox::release(Agent* receiver, std::size_t messages, std::size_t bytes) {
   std::shared_ptr<Outbox> alive;
   {
     const std::lock_guard lock(mutex_);
     const auto entry = receivers_.find(receiver);
     if (--entry->second == 0) receivers_.erase(entry);
     bytes_.store(bytes_ - bytes, publish);
-    messages_.store(messages_ - 1, publish);
+    messages_.store(messages_ - messages, publish);
     if (!empty()) return;
     alive.swap(self_);
   }

@@ -31,7 +31,9 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
   std::size_t bytes() const { return bytes_; }
 
   void charge(Agent* receiver, std::size_t bytes);
-  void release(Agent* receiver, std::size_t bytes);
+  // One more message on a charge that exists.
+  void extend(std::size_t bytes);
+  void release(Agent* receiver, std::size_t messages, std::size_t bytes);
   // Whom the sender is waiting for. Null stands for a reader outside the host.
   std::vector<Agent*> receivers() const;
 
@@ -44,35 +46,48 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
   std::shared_ptr<Outbox> self_;
 };
 
-// One waiting message, on an outbox's account for as long as this exists. Ending it may wake the
-// sender, so it must not be destroyed under an agent's lock.
+// Waiting messages of one sender, on its outbox's account for as long as this exists. Ending it may
+// wake the sender, so it must not be destroyed under an agent's lock.
 class Charge {
  public:
   Charge() = default;
   Charge(Outbox& outbox, Agent* receiver, std::size_t bytes)
-      : outbox_(&outbox), receiver_(receiver), bytes_(bytes) {
+      : outbox_(&outbox), receiver_(receiver), messages_(1), bytes_(bytes), last_bytes_(bytes) {
     outbox.charge(receiver_, bytes_);
   }
-  Charge(Charge&& other) noexcept
-      : outbox_(std::exchange(other.outbox_, nullptr)),
-        receiver_(other.receiver_),
-        bytes_(other.bytes_) {}
+  Charge(Charge&& other) noexcept { swap(other); }
   Charge& operator=(Charge&& other) noexcept {
-    std::swap(outbox_, other.outbox_);
-    std::swap(receiver_, other.receiver_);
-    std::swap(bytes_, other.bytes_);
+    swap(other);
     return *this;
   }
   ~Charge() {
-    if (outbox_ != nullptr) outbox_->release(receiver_, bytes_);
+    if (outbox_ != nullptr) outbox_->release(receiver_, messages_, bytes_);
   }
 
+  bool is_to(const Outbox& outbox) const { return outbox_ == &outbox; }
+  void extend(std::size_t bytes) {
+    outbox_->extend(bytes);
+    ++messages_;
+    bytes_ += last_bytes_ = bytes;
+  }
+  std::size_t messages() const { return messages_; }
   std::size_t bytes() const { return bytes_; }
+  std::size_t last_bytes() const { return last_bytes_; }
 
  private:
+  void swap(Charge& other) noexcept {
+    std::swap(outbox_, other.outbox_);
+    std::swap(receiver_, other.receiver_);
+    std::swap(messages_, other.messages_);
+    std::swap(bytes_, other.bytes_);
+    std::swap(last_bytes_, other.last_bytes_);
+  }
+
   Outbox* outbox_ = nullptr;
   Agent* receiver_ = nullptr;
+  std::size_t messages_ = 0;
   std::size_t bytes_ = 0;
+  std::size_t last_bytes_ = 0;
 };
 
 }  // namespace plugbay::kernel

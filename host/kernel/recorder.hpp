@@ -88,7 +88,9 @@ class Recorder {
   virtual bool taken(const Label& agent, const Message& message) = 0;
   // What the host said to a call other than a send or reply that succeeded.
   virtual void answered(std::string_view agent, const HostAnswer& answer, Occasion occasion) = 0;
-  virtual void handled(const Label& agent, const Message& message) = 0;
+  virtual void handled(const Label& agent, Id message) = 0;
+  // `handled` and then `taken`, for mail.
+  virtual bool moved_on(const Label& agent, Id handled, const Message& taken) = 0;
   virtual void buried(std::string_view agent, const Message& message, const Result& why) = 0;
   // `is_break` if the state does not follow from the agent's past. `unechoed` are the hashes of the
   // loose sends that it has yet to repeat.

@@ -9,14 +9,14 @@ constexpr std::size_t heaviest_cache = 1U << 19U;
 
 }  // namespace
 
-const Route* RouteCache::begin(const Agent* sender, std::uint64_t version) {
+[[gnu::noinline]] const Route* RouteCache::begin(const Agent* sender, std::uint64_t version) {
   *this = {};
   sender_ = sender;
   version_ = version;
   return nullptr;
 }
 
-const Route* RouteCache::search(std::string_view address, bool is_port) {
+[[gnu::noinline]] const Route* RouteCache::search(std::string_view address, bool is_port) {
   const auto found = routes_.find({address, is_port});
   return last_ = found == routes_.end() ? nullptr : found->second.get();
 }

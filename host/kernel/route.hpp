@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernel/envelope.hpp"
+#include "kernel/short_bytes.hpp"
 
 namespace plugbay::kernel {
 
@@ -30,7 +31,7 @@ class RouteCache {
                     bool is_port) {
     if (version != version_ || sender != sender_) [[unlikely]]
       return begin(sender, version);
-    if (last_ != nullptr && last_->is_port == is_port && last_->address == address) return last_;
+    if (last_ != nullptr && last_->is_port == is_port && same_bytes(last_->address, address)) return last_;
     return search(address, is_port);
   }
   // Whether the last find came to nothing. Only then may a route be added.

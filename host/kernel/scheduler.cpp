@@ -180,7 +180,7 @@ void Scheduler::schedule(Runnable& runnable) {
   }
 }
 
-void Scheduler::share(Runnable& runnable) {
+[[gnu::noinline]] void Scheduler::share(Runnable& runnable) {
   const std::lock_guard lock(mutex_);
   if (stopping_) return;
   shared_.push(&runnable);

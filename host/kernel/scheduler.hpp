@@ -27,7 +27,7 @@ class Turn {
 
  private:
   friend class Lane;
-  static constexpr unsigned max_calls = 64;
+  static constexpr unsigned max_calls = 1024;
 
   const Scheduler& pool_;
   Time slice_end_;

@@ -8,7 +8,7 @@
 namespace plugbay::kernel {
 
 // It ends up sleeping, since the holder may be waiting for the disk, or for this very core.
-void SpinLock::wait() {
+[[gnu::noinline]] void SpinLock::wait() {
   constexpr unsigned spins = 256;
   constexpr unsigned longest_sleep = 500;
   for (unsigned tries = 0;; ++tries) {

@@ -1,6 +1,7 @@
 #include "kernel/tape.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace plugbay::kernel {
 namespace {
@@ -13,17 +14,28 @@ constexpr std::size_t longest_tape = 64U << 20U;
 }  // namespace
 
 std::optional<HostAnswer> Take::recall(HostCall call) {
-  if (next_answer < answers.size() && answers[next_answer].call == call)
-    return answers[next_answer++];
+  if (next_answer < answers.size() && answers[next_answer].call == call) {
+    HostAnswer answer = answers[next_answer].nth(next_send);
+    if (next_send++ == answers[next_answer].more_sends) {
+      ++next_answer;
+      next_send = 0;
+    }
+    return answer;
+  }
   // The plugin has gone another way than before. What it did then stands.
   if (complete) return HostAnswer{call, Status::ok, new_id()};
+  if (next_send > 0) answers[next_answer++].more_sends = std::exchange(next_send, 0) - 1;
   answers.resize(next_answer, {call});
   return std::nullopt;
 }
 
 void Take::note(HostAnswer answer) {
-  answers.push_back(std::move(answer));
-  ++next_answer;
+  if (answer.call == HostCall::send && answer.status == Status::ok) {
+    add_send(answer.value);
+  } else {
+    answers.push_back(std::move(answer));
+  }
+  next_answer = answers.size();
 }
 
 void Tape::restart_from(std::optional<SavedState> snapshot, std::deque<Take> takes) {
@@ -77,7 +89,7 @@ void Tape::drop(const Take& take) {
 
 void Tape::rewind() {
   fed_ = 0;
-  for (Take& take : takes_) take.next_answer = 0;
+  for (Take& take : takes_) take.next_answer = take.next_send = 0;
 }
 
 }  // namespace plugbay::kernel

@@ -44,6 +44,10 @@ struct HostAnswer {
   Status status = Status::ok;
   plugbay_id value = {};
   std::string text = {};  // its output, or the reason it failed
+  // In a Take: how many sends followed this one, each with the next id. A task may make millions.
+  std::uint32_t more_sends = 0;
+
+  HostAnswer nth(std::uint32_t place) const { return {call, status, id_after(value, place), text}; }
 };
 
 // One delivery. When it is fed again, the host's answers come from here and nothing is sent twice.
@@ -54,6 +58,7 @@ struct Take {
   bool complete = false;   // if not, calls past the recorded ones are real
   bool succeeded = false;  // under an earlier host, its task ended well here
   std::size_t next_answer = 0;
+  std::uint32_t next_send = 0;  // within that answer
 
   bool begins_task() const {
     return message->kind == PLUGBAY_MAIL || message->kind == PLUGBAY_TIMER;
@@ -61,6 +66,16 @@ struct Take {
   // Nothing if the call is to be made for real.
   std::optional<HostAnswer> recall(HostCall call);
   void note(HostAnswer answer);
+  // Of a send that succeeded.
+  void add_send(Id message) {
+    HostAnswer* const last = answers.empty() ? nullptr : &answers.back();
+    if (last != nullptr && last->call == HostCall::send && last->status == Status::ok &&
+        last->more_sends < INT32_MAX && id_after(last->value, last->more_sends + 1) == message) {
+      ++last->more_sends;
+    } else {
+      answers.push_back({HostCall::send, Status::ok, message});
+    }
+  }
 };
 
 // Used only on its agent's strand.

@@ -143,7 +143,9 @@ class Player {
     for (const kernel::Take& take : is_first ? first_takes_ : past().takes) {
       if (survey_.forgotten.contains(take.cause.id)) continue;
       Delivery delivery{take.message, take.cause, {}, false};
-      for (const kernel::HostAnswer& answer : take.answers) delivery.calls.push_back({answer});
+      for (const kernel::HostAnswer& answer : take.answers) {
+        for (std::uint32_t place = 0; place <= answer.more_sends; ++place) delivery.calls.push_back({answer.nth(place)});
+      }
       emit(std::move(delivery));
     }
     must_begin_ = false;

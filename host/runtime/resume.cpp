@@ -83,7 +83,7 @@ void Resumption::respawn() {
 
 void Resumption::bury(const std::string& agent, const kernel::Message& message, const Result& why) {
   if (message.kind == PLUGBAY_TIMER || message.is_shutdown())
-    return system_.journal.handled({agent}, message);
+    return system_.journal.handled({agent}, message.id());
   system_.journal.buried(agent, message, why);
   ++system_.kernel.dead_letters;
   if (message.is_request()) failed_[message.id()] = why;
@@ -175,7 +175,7 @@ void Resumption::inherit(Agent& agent, AgentPast& past) {
       why = {Status::stopped, text::quoted(agent.name()) + " has stopped"};
     if (is_done || !why.ok()) {
       forget(id);
-      is_done ? system_.journal.handled({agent.name()}, *mail->message)
+      is_done ? system_.journal.handled({agent.name()}, mail->message->id())
               : bury(agent.name(), *mail->message, why);
       if (why.status == Status::crashed)
         system_.reporter.log(Level::warning, {},

@@ -31,6 +31,11 @@ class Encoder {
     for (; rest >= 0x80; rest >>= 7U) fixed(static_cast<std::uint8_t>(rest | 0x80U));
     fixed(static_cast<std::uint8_t>(rest));
   }
+  // One number, in which a count that is mostly zero takes no room.
+  template <class Byte>
+  void byte_and_count(Byte byte, std::uint32_t count) {
+    number(static_cast<std::uint8_t>(byte) | (std::uint64_t{count} << 8U));
+  }
   void bytes(std::string_view text) {
     number(text.size());
     if (!text.empty()) sink.put(text.data(), text.size());
@@ -87,6 +92,13 @@ class Decoder {
       whole |= static_cast<std::uint64_t>(byte & 0x7fU) << shift;
     }
     value = static_cast<Integer>(whole);
+  }
+  template <class Byte>
+  void byte_and_count(Byte& byte, std::uint32_t& count) {
+    std::uint64_t both = 0;
+    number(both);
+    byte = static_cast<Byte>(both & 0xffU);
+    count = static_cast<std::uint32_t>(both >> 8U) & INT32_MAX;
   }
   void bytes(std::string_view& text) {
     std::size_t size = 0;
