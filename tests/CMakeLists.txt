@@ -23,3 +23,4 @@ add_library(faulty_disk MODULE fixtures/faulty_disk.c)
 set_target_properties(faulty_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/preload")
 
 add_subdirectory(fuzz)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
