@@ -53,3 +53,9 @@ build() {
 install_build_packages() {
   install_packages "${build_packages[@]}" "$@"
 }
+
+# install_cargo [PACKAGE...]
+# Debian 12's plain cargo is too old for the benchmark's crates. A cargo on the PATH is left alone.
+install_cargo() {
+  command -v cargo >/dev/null || install_packages cargo-web rustc-web "$@"
+}

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Installs and builds what the benchmark needs. Usage: install.sh [SYSTEM | endurance | chart]...
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/../../scripts/common.sh"
+
+peers=$root/tests/bench/peers
+built=$root/build/bench
+mkdir -p "$built"
+
+build_targets() {
+  install_build_packages doctest-dev
+  configure build -DPLUGBAY_TESTS=ON
+  build build "$@"
+}
+
+# build_crate PACKAGE PROFILE
+build_crate() {
+  # shellcheck disable=SC2119
+  install_cargo
+  cargo build --locked --manifest-path "$peers/rust/Cargo.toml" --target-dir "$built/cargo" \
+    --package "$1" --profile "$2"
+}
+
+install_python_packages() {
+  local wanted=$root/tests/bench/requirements.txt installed=$built/venv/requirements.txt
+  cmp -s "$wanted" "$installed" && return
+  install_packages python3-venv
+  /usr/bin/python3 -m venv "$built/venv"
+  "$built/venv/bin/pip" install --quiet --requirement "$wanted"
+  cp "$wanted" "$installed"
+}
+
+for part in "$@"; do
+  case $part in
+    plugbay | plugbay-memory) build_targets plugbay bundled_plugins bench_plugins ;;
+    socketpair) build_targets socketpair_peer ;;
+    caf)
+      install_packages libcaf-dev
+      build_targets caf_peer caf_hello
+      ;;
+    erlang)
+      install_packages erlang-base
+      mkdir -p "$built/erlang"
+      erlc -Werror -o "$built/erlang" "$peers"/erlang/*.erl
+      ;;
+    tokio) build_crate tokio-peer release ;;
+    mofa)
+      install_packages libssl-dev pkg-config
+      build_crate mofa-peer mofa
+      ;;
+    autogen | langgraph | chart) install_python_packages ;;
+    endurance)
+      install_packages dict-gcide
+      build_targets all
+      ;;
+    *)
+      echo "There is nothing to install for $part." >&2
+      exit 2
+      ;;
+  esac
+done
