@@ -27,5 +27,11 @@ def calibrate(system: str, scenario: Scenario, seconds: float) -> Scenario:
 
 def with_best_window(system: str, scenario: Scenario, windows: tuple[int, ...]) -> Scenario:
     """Tries them at the full count, since flooding slows down as mailboxes grow."""
-    results = [run_checked(system, replace(scenario, window=window)) for window in windows]
-    return min(results, key=lambda result: result.seconds).scenario
+
+    def seconds(candidate: Scenario) -> float:
+        return run_checked(system, candidate).seconds
+
+    candidates = [replace(scenario, window=window) for window in windows]
+    # On two threads a run's speed can depend on where the scheduler happens to put the agents.
+    tries = 1 if scenario.threads == 1 else 2
+    return min(candidates, key=lambda candidate: sum(seconds(candidate) for _ in range(tries)))

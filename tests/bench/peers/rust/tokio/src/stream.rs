@@ -49,8 +49,17 @@ async fn receive<P: Payload>(scenario: Scenario, mut mail: Receiver<P>) -> Tally
     let first = mail.recv().await.unwrap();
     let mut tally = Tally::default();
     tally.add(churn(first.value(), scenario.steps));
-    while let Some(payload) = mail.recv().await {
-        tally.add(churn(payload.value(), scenario.steps));
+    let mut handle = |payload: P| tally.add(churn(payload.value(), scenario.steps));
+    if scenario.senders > 1 {
+        // Receiving in batches is faster where senders compete for room, and only there.
+        let mut batch = Vec::new();
+        while mail.recv_many(&mut batch, 256).await > 0 {
+            batch.drain(..).for_each(&mut handle);
+        }
+    } else {
+        while let Some(payload) = mail.recv().await {
+            handle(payload);
+        }
     }
     tally.address = first.address();
     tally
