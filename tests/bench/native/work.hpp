@@ -25,7 +25,7 @@ std::string_view bytes_of(const Plain& plain) {
 template <class Plain = Value>
 Plain read_front(std::string_view bytes) {
   Plain plain{};
-  if (bytes.size() >= sizeof plain) std::memcpy(&plain, bytes.data(), sizeof plain);
+  if (bytes.size() >= sizeof plain) bytes.copy(reinterpret_cast<char*>(&plain), sizeof plain);
   return plain;
 }
 

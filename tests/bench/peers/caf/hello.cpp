@@ -14,7 +14,7 @@ caf::behavior upper() {
 
 void asker(caf::event_based_actor* self, const caf::actor& callee) {
   self->request(callee, caf::infinite, "hello mosesaic").then([self](const std::string& answer) {
-    caf::aout(self) << answer << std::endl;
+    caf::aout(self) << answer << "\n";
   });
 }
 
