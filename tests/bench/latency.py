@@ -12,11 +12,11 @@ from throughput import STEPS_IN_100_US
 from trials import Plan, Trial, interleave
 
 SCENARIOS = {
-    "latency: 10,000 a second": Scenario("latency", rate=10_000, count=5_000),
-    "latency: 100,000 a second": Scenario("latency", rate=100_000, count=50_000),
+    "latency: 10,000 a second": Scenario("latency", rate=10_000, count=4_000),
+    "latency: 100,000 a second": Scenario("latency", rate=100_000, count=40_000),
     # A microsecond of work on each message of the flood keeps the mailbox full.
     "latency: urgent behind a flood": Scenario(
-        "latency", rate=10_000, count=5_000, senders=1, window=1024, steps=STEPS_IN_100_US // 100
+        "latency", rate=10_000, count=4_000, senders=1, window=1024, steps=STEPS_IN_100_US // 100
     ),
 }
 

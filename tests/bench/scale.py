@@ -9,7 +9,7 @@ from rows import Sample
 from throughput import ONE_TO_ONE, RING
 from trials import Plan, Trial, interleave
 
-SECONDS = 0.25
+SECONDS = 0.15
 
 SMALL_RING = "scale: ring of 1,000"
 LARGE_RING = "scale: ring of 10,000"

@@ -10,12 +10,12 @@ from scenario import Scenario
 from systems import NATIVE_PEERS, PLUGBAYS, PYTHON_PEERS, UNBOUNDED_MAILBOXES
 from trials import Measures, Plan, Trial, interleave
 
-SECONDS = 0.5
-SECONDS_PAST_THE_CAP = 2.2  # so that trimming the journal is part of Plugbay's figure
+SECONDS = 0.4
+SECONDS_PAST_THE_CAP = 2.0  # so that trimming the journal is part of Plugbay's figure
 STEPS_IN_100_US = 22_500  # on an AMD EPYC core; the same count for every system
 
-COMPILED = (*PLUGBAYS, *NATIVE_PEERS, "mofa")
-EVERY_RUNTIME = (*COMPILED, *PYTHON_PEERS)
+COMPILED = ("plugbay", *NATIVE_PEERS, "mofa")
+EVERY_RUNTIME = (*PLUGBAYS, *NATIVE_PEERS, "mofa", *PYTHON_PEERS)
 
 
 def rate_and_cpu(name: str, result: Result, operations: int) -> Iterator[tuple[str, float, str]]:

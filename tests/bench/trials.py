@@ -8,7 +8,7 @@ from calibration import aimed_at
 from processes import Result, run_checked
 from rows import Sample
 from scenario import Scenario
-from systems import BUILT, manifest, thread_counts
+from systems import BUILT, UNBOUNDED_MAILBOXES, manifest, thread_counts
 
 # Takes a trial's name and its result, and yields (workload, value, unit).
 Measures = Callable[[str, Result], Iterable[tuple[str, float, str]]]
@@ -36,7 +36,7 @@ class Trial:
     def run(self) -> list[Sample]:
         result = run_checked(self.system, self.scenario)
         details = {"count": self.scenario.count, "seconds": result.seconds}
-        if self.scenario.senders > 0:
+        if self.scenario.senders > 0 and self.system in UNBOUNDED_MAILBOXES:
             details["window"] = min(self.scenario.window, self.scenario.count)
         if self.seconds:
             self.scenario = aimed_at(self.seconds, result)
