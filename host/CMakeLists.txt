@@ -37,14 +37,14 @@ foreach(target plugbay_runtime plugbay)
     <boost/container/small_vector.hpp> <boost/json/value.hpp> <fmt/format.h>)
 endforeach()
 
-# Each of these folders is compiled as one, so that a message's way can be inlined across its files.
+# These files are compiled as one, so that a message's way can be inlined across them.
 # Linters turn precompiled headers off, and need the files apart too.
 if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   set_target_properties(plugbay_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(folder isolation journal kernel)
-    file(GLOB sources ${folder}/*.cpp)
-    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
-  endforeach()
+  file(GLOB way_of_a_message journal/*.cpp kernel/*.cpp)
+  file(GLOB isolation isolation/*.cpp)
+  set_source_files_properties(${isolation} PROPERTIES UNITY_GROUP isolation)
+  set_source_files_properties(${way_of_a_message} PROPERTIES UNITY_GROUP kernel)
 endif()
 
 # Asio's fences order nothing that a lane's locks do not, and the thread sanitizer rejects them.

@@ -83,18 +83,6 @@ void Journal::keep_leftovers() {
   dead_letters_.sync();
 }
 
-template <class Write>
-bool Journal::attempt(const Write& write) {
-  if (failed_.load(std::memory_order_relaxed)) return false;
-  try {
-    write();
-    return true;
-  } catch (const std::exception& error) {
-    fail(error.what());
-    return false;
-  }
-}
-
 [[gnu::noinline]] void Journal::fail(std::string_view cause) {
   const std::string reason = std::string("the journal failed: ").append(cause);
   {
@@ -121,41 +109,9 @@ kernel::Result Journal::accepted(std::span<const kernel::Posting> postings,
   }));
 }
 
-[[gnu::flatten]] bool Journal::posted(const kernel::Envelope& envelope, const kernel::Message& message,
-                     kernel::Occasion occasion, std::uint64_t mark) {
-  return attempt([&] {
-    if (shorthand_.post(envelope, message, occasion, mark)) [[likely]]
-      return;
-    append_long(AcceptedView{message, envelope.receiver_names, {occasion, mark, envelope.address}, 0});
-  });
-}
-
-[[gnu::flatten, gnu::noinline]] bool Journal::taken(const kernel::Label& agent, const kernel::Message& message) {
-  return attempt([&] {
-    if (message.kind == PLUGBAY_MAIL && shorthand_.step(Taken::short_kind, agent, message.id()))
-        [[likely]]
-      return;
-    const Id id = message.kind == PLUGBAY_WAKE ? message.parent : message.origin.id;
-    append_long(Taken{id, agent.name, message.kind, message.parent});
-  });
-}
-
 void Journal::answered(std::string_view agent, const kernel::HostAnswer& answer,
                        kernel::Occasion occasion) {
   attempt([&] { history_.append(Answered{agent, occasion, answer}); });
-}
-
-[[gnu::flatten, gnu::noinline]] void Journal::handled(const kernel::Label& agent, Id message) {
-  attempt([&] {
-    if (!shorthand_.step(Handled::short_kind, agent, message)) append_long(Handled{{message, agent.name}});
-  });
-}
-
-[[gnu::flatten]] bool Journal::moved_on(const kernel::Label& agent, Id handled, const kernel::Message& taken) {
-  if (!failed_.load(std::memory_order_relaxed) && shorthand_.move_on(agent, handled, taken.id())) [[likely]]
-    return true;
-  this->handled(agent, handled);
-  return this->taken(agent, taken);
 }
 
 void Journal::buried(std::string_view agent, const kernel::Message& message,

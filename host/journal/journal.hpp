@@ -27,13 +27,8 @@ class Journal final : public kernel::Recorder {
   using Recorder::accepted;
   kernel::Result accepted(std::span<const kernel::Posting> postings,
                           const kernel::Provenance& provenance) override;
-  bool posted(const kernel::Envelope& envelope, const kernel::Message& message,
-              kernel::Occasion occasion, std::uint64_t mark) override;
-  bool taken(const kernel::Label& agent, const kernel::Message& message) override;
   void answered(std::string_view agent, const kernel::HostAnswer& answer,
                 kernel::Occasion occasion) override;
-  void handled(const kernel::Label& agent, Id message) override;
-  bool moved_on(const kernel::Label& agent, Id handled, const kernel::Message& taken) override;
   void buried(std::string_view agent, const kernel::Message& message,
               const kernel::Result& why) override;
   void snapshot(std::string_view agent, const std::optional<kernel::SavedState>& state,
@@ -49,9 +44,20 @@ class Journal final : public kernel::Recorder {
   const Source& dead_letters() const { return dead_letters_; }
 
  private:
+  friend kernel::Recorder;
+
   // False if it failed, now or before.
   template <class Write>
-  bool attempt(const Write& write);
+  bool attempt(const Write& write) {
+    if (failed_.load(std::memory_order_relaxed)) return false;
+    try {
+      write();
+      return true;
+    } catch (const std::exception& error) {
+      fail(error.what());
+      return false;
+    }
+  }
   template <class Record>
   [[gnu::noinline]] void append_long(const Record& record) {
     history_.append(record);

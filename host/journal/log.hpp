@@ -3,10 +3,12 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "journal/frame.hpp"
 #include "journal/records.hpp"
 #include "journal/store.hpp"
+#include "kernel/prefetch.hpp"
 #include "kernel/spin_lock.hpp"
 
 namespace plugbay::journal {
@@ -47,13 +49,12 @@ class Log final : public Source {
       log_.write(record);
     }
     void write_word(std::uint64_t record) {
-      write_word_frame(log_.memory_, log_.used_, record);
-      log_.used_ += frame_size(sizeof record);
+      write_word_frame(log_.memory_, std::exchange(log_.used_, log_.used_ + frame_size(sizeof record)), record);
     }
     char* next_record() const { return &log_.memory_[log_.used_ + frame_header_size]; }
     void seal(std::size_t record_size) {
-      seal_frame(log_.memory_, log_.used_, record_size);
-      log_.used_ += frame_size(record_size);
+      kernel::prefetch<2>(next_record(), 1024);
+      seal_frame(log_.memory_, std::exchange(log_.used_, log_.used_ + frame_size(record_size)), record_size);
     }
 
    private:

@@ -62,18 +62,26 @@ void QuickFold::post(std::string_view record) {
     if (route.sender == nullptr) route.sender = &held(glossary_->route(number).from);
     if (post.occasion() == Occasion::take && !route.sender->tasks.empty()) {
       route.sender->sends.push_back(glossary_->id_of(post.head));
+    } else if (post.occasion() == Occasion::take && route.sender->past->last_take_is_open) {
+      route.sender->past->takes.back().add_send(glossary_->id_of(post.head));
     } else {
       note_send_outside(*route.sender, post, record);
     }
   }
   if (route.receivers.empty()) return;
-  std::string& records = posts_.back().records;
-  const auto place = static_cast<std::uint32_t>(records.size());
-  const auto size = static_cast<std::uint32_t>(record.size());
-  records.append(reinterpret_cast<const char*>(&size), sizeof size).append(record);
+  const std::uint32_t place = posts_.back().keep(record);
   const std::uint64_t low_half = glossary_->low_half_of(post.head);
-  const auto posts = static_cast<std::uint32_t>(first_posts_ + posts_.size() - 1);
-  for (Held* receiver : route.receivers) receiver->waiting.push({++fold_.past.serial, low_half, posts, place});
+  for (Held* receiver : route.receivers) receiver->waiting.push({++fold_.past.serial, low_half, last_posts_, place});
+}
+
+std::uint32_t QuickFold::Posts::keep(std::string_view record) {
+  const auto size = static_cast<std::uint32_t>(record.size());
+  const std::size_t place = std::exchange(used, used + sizeof size + size);
+  if (used > records.size()) [[unlikely]]
+    records.resize(used + used / 4);
+  std::memcpy(&records[place], &size, sizeof size);
+  std::memcpy(&records[place + sizeof size], record.data(), size);
+  return static_cast<std::uint32_t>(place);
 }
 
 // Outside the tasks that are held.
@@ -138,12 +146,13 @@ void QuickFold::handle(ShortHead head) {
 
 [[gnu::noinline]] void QuickFold::begin_segment(const Glossary& glossary) {
   std::size_t bytes = 0;
-  for (const Posts& each : posts_) bytes += each.records.size();
+  for (const Posts& each : posts_) bytes += each.used;
   while (posts_.size() >= most_segments_held || (bytes > most_bytes_held && !posts_.empty())) {
-    bytes -= posts_.front().records.size();
+    bytes -= posts_.front().used;
     release_oldest_posts();
   }
-  posts_.push_back({glossary.shared_from_this()});
+  last_posts_ = static_cast<std::uint32_t>(first_posts_ + posts_.size());
+  posts_.push_back({glossary.shared_from_this(), std::move(spare_)});
   glossary_ = &glossary;
   by_number_.clear();
   routes_.clear();
@@ -216,6 +225,7 @@ void QuickFold::release_oldest_posts() {
     if (!agent.tasks.empty() && agent.tasks.front().letter.posts == first_posts_) release_tasks(agent);
     while (!agent.waiting.empty() && agent.waiting.front().posts == first_posts_) release(agent, agent.waiting.pop());
   }
+  spare_ = std::move(posts_.front().records);
   posts_.pop_front();
   ++first_posts_;
 }

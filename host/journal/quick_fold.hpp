@@ -24,8 +24,12 @@ class QuickFold {
   // The short Accepted records of one segment.
   struct Posts {
     std::shared_ptr<const Glossary> glossary;
-    std::string records = {};  // each after its size
+    std::string records = {};  // each after its size, and then unused room
+    std::size_t used = 0;
     std::unordered_map<std::uint32_t, kernel::MessagePtr> released = {};  // by place, to be shared
+
+    // Returns its place.
+    std::uint32_t keep(std::string_view record);
   };
   struct Letter {
     std::uint64_t serial;
@@ -75,7 +79,9 @@ class QuickFold {
   Fold fold_;
   std::unordered_map<std::string_view, Held> by_name_;
   std::deque<Posts> posts_;
+  std::string spare_;
   std::uint32_t first_posts_ = 0;
+  std::uint32_t last_posts_ = 0;
   // Of the present segment.
   const Glossary* glossary_ = nullptr;
   std::vector<Held*> by_number_;

@@ -21,8 +21,8 @@ template <class Definition>
   pen.make_room(size_of(BaseId{}) + size_of(definition) + then_needed);
   if (std::exchange(segment_, pen.segment()) != pen.segment()) {
     agents_ = routes_ = 0;
-    base_ = kernel::new_id();
-    pen.write(BaseId{base_});
+    base_ = kernel::new_id().low;
+    pen.write(BaseId{kernel::id_with(key_, base_)});
   }
   pen.write(definition);
   listing = {segment_, count++};
@@ -30,9 +30,9 @@ template <class Definition>
 
 bool Shorthand::post(const kernel::Envelope& envelope, const kernel::Message& message,
                      kernel::Occasion occasion, std::uint64_t mark) {
-  const std::optional<std::int32_t> to_parent =
-      Id(message.parent) ? kernel::steps_between(message.id(), message.parent) : 0;
-  if (!to_parent || message.metadata.size > std::numeric_limits<std::uint16_t>::max()) return false;
+  const Id id = message.id();
+  const Id parent = Id(message.parent) ? Id(message.parent) : id;
+  if (!is_near(parent, id.low) || message.metadata.size > std::numeric_limits<std::uint16_t>::max()) return false;
   const bool has_mark = kernel::Echoes::covers(occasion);
   const std::size_t size = sizeof(PostHead) + (has_mark ? sizeof mark : 0) + message.name.size +
                            message.metadata.size + message.payload.size;
@@ -44,22 +44,24 @@ bool Shorthand::post(const kernel::Envelope& envelope, const kernel::Message& me
                      envelope.receiver_names},
            envelope.listing, routes_, frame_size(size));
   }
-  const std::optional<std::int32_t> steps = kernel::steps_between(base_, message.id());
-  if (!steps) return false;
+  if (!is_near(id, base_)) return false;
   const auto traits = static_cast<std::uint64_t>(message.content | ((message.priority - PLUGBAY_LOW) << 2) | (static_cast<int>(occasion) << 4));
   // A PostHead, a word at a time: the checksum would stall on reading back anything narrower.
   MemorySink record{pen.next_record()};
   const auto put = [&record](std::uint64_t word) { record.put(&word, sizeof word); };
-  put(ShortHead::of(RecordKind::short_accepted, envelope.listing.number, *steps).word());
-  put(static_cast<std::uint32_t>(*to_parent) | (traits << 32U) | (message.name.size << 40U) | (message.metadata.size << 48U));
+  put(ShortHead::of(RecordKind::short_accepted, envelope.listing.number, steps(base_, id)).word());
+  put(static_cast<std::uint32_t>(steps(id.low, parent)) | (traits << 32U) | (message.name.size << 40U) | (message.metadata.size << 48U));
   put(static_cast<std::uint64_t>(message.timestamp));
   put(message.origin.trace.high);
   put(message.origin.trace.low);
   if (has_mark) put(mark);
   char* next = record.next;
-  kernel::copy_bytes(next, message.name.data, message.name.size);
-  kernel::copy_bytes(next += message.name.size, message.metadata.data, message.metadata.size);
-  kernel::copy_bytes(next + message.metadata.size, message.payload.data, message.payload.size);
+  if (message.name.size + message.metadata.size > 0) {
+    kernel::copy_bytes(next, message.name.data, message.name.size);
+    kernel::copy_bytes(next + message.name.size, message.metadata.data, message.metadata.size);
+    next += message.name.size + message.metadata.size;
+  }
+  kernel::copy_bytes(next, message.payload.data, message.payload.size);
   pen.seal(size);
   return true;
 }
@@ -69,19 +71,18 @@ bool Shorthand::step(RecordKind kind, const kernel::Label& agent, Id message) {
   Log::Pen pen(log_);
   if (agent.listing.segment != pen.segment() || !pen.has_room(needed)) [[unlikely]]
     define(pen, AgentName{agent.name}, agent.listing, agents_, needed);
-  const std::optional<std::int32_t> steps = kernel::steps_between(base_, message);
-  if (steps) pen.write_word(ShortHead::of(kind, agent.listing.number, *steps).word());
-  return steps.has_value();
+  if (!is_near(message, base_)) return false;
+  pen.write_word(ShortHead::of(kind, agent.listing.number, steps(base_, message)).word());
+  return true;
 }
 
 bool Shorthand::move_on(const kernel::Label& agent, Id handled, Id taken) {
-  const std::optional<std::int32_t> on_to_handled = kernel::steps_between(taken, handled);
   Log::Pen pen(log_);
-  const std::optional<std::int32_t> steps = kernel::steps_between(base_, taken);
-  if (agent.listing.segment != pen.segment() || !pen.has_room(frame_size(sizeof(MovedOn))) || !steps ||
-      !on_to_handled || !MovedOn::fits(agent.listing.number, *steps, *on_to_handled))
+  if (agent.listing.segment != pen.segment() || !pen.has_room(frame_size(sizeof(MovedOn))) ||
+      !is_near(taken, base_) || !is_near(handled, taken.low) ||
+      !MovedOn::fits(agent.listing.number, steps(base_, taken), steps(taken.low, handled)))
     return false;
-  pen.write_word(MovedOn::of(agent.listing.number, *steps, *on_to_handled).word);
+  pen.write_word(MovedOn::of(agent.listing.number, steps(base_, taken), steps(taken.low, handled)).word);
   return true;
 }
 

@@ -22,12 +22,19 @@ class Shorthand {
   void define(Log::Pen& pen, const Definition& definition, kernel::Listing& listing,
               std::uint32_t& count, std::size_t then_needed);
 
+  bool is_near(Id id, std::uint64_t low_half) const {
+    const auto steps = static_cast<std::int64_t>(id.low - low_half);
+    return steps == static_cast<std::int32_t>(steps) && kernel::key_of(id) == key_;
+  }
+  static std::int32_t steps(std::uint64_t from, Id to) { return static_cast<std::int32_t>(to.low - from); }
+
   Log& log_;
+  const std::uint64_t key_ = kernel::key_of(kernel::new_id());
   // Under the log's lock.
   std::uint32_t segment_ = 0;
   std::uint32_t agents_ = 0;
   std::uint32_t routes_ = 0;
-  Id base_;
+  std::uint64_t base_ = 0;  // the low half of the segment's base id
 };
 
 }  // namespace plugbay::journal

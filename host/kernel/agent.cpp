@@ -25,18 +25,15 @@ Agent::~Agent() {
 }
 
 SpecPtr Agent::spec() const {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   return spec_;
 }
 
 void Agent::set_spec(SpecPtr spec) {
   Charges released;
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   spec_.swap(spec);
   rejects_ = spec_->mailbox.overflow == Overflow::reject;
-  is_simple_ = !spec_->pulls() && !spec_->process && !spec_->screen && spec_->timeout == Duration::zero() &&
-               !(spec_->build.saves && spec_->build.has_effects);
-  blocks_ = spec_->blocks();
   kernel_.registry.outdate_routes();
   if (desk_) {
     desk().mailbox.set_limits(spec_->mailbox);
@@ -46,33 +43,36 @@ void Agent::set_spec(SpecPtr spec) {
 }
 
 Scheduler& Agent::scheduler() const {
-  return blocks_ ? kernel_.blocking : kernel_.lanes;
+  return spec_->blocks() ? kernel_.blocking : kernel_.lanes;
 }
 
 [[gnu::flatten]] bool Agent::run(Turn& turn) {
-  Lock lock(mutex_);
-  for (bool may_go_on = true;;) {
-    if (!lock) lock.lock();
+  while (true) {
+    TurnEnd end = run_calmly(turn);
+    if (end == TurnEnd::other_way) end = run_fully(turn);
+    if (end != TurnEnd::other_way) return end == TurnEnd::unfinished;
+  }
+}
+
+[[gnu::noinline]] Agent::TurnEnd Agent::run_fully(Turn& turn) {
+  for (bool may_go_on = !turn.is_over();; may_go_on = turn.spend()) {
+    Lock lock(*this);
     // A new build may belong in the other pool.
     const bool is_in_its_pool = &scheduler() == &turn.pool();
-    if (may_go_on && is_in_its_pool && has_plain_mail_next()) {
-      may_go_on = run_plain_mail(turn, lock);
-      continue;
-    }
+    if (may_go_on && is_in_its_pool && seek_calm()) return TurnEnd::other_way;
     const Next work = next();
     if (work == Next::nothing || !is_in_its_pool) {
       fall_idle();
       if (work != Next::nothing) wake();
-      return false;
+      return TurnEnd::idle;
     }
     // The steps of a swap follow each other at once, since its mail is waiting.
     if (!may_go_on && work != Next::step && work != Next::rest) {
       busy_since_.store(never, std::memory_order_relaxed);
-      return true;
+      return TurnEnd::unfinished;
     }
     busy_since_.store(LaneClock::here().last(), std::memory_order_relaxed);
     perform(work, lock);
-    may_go_on = turn.spend();
   }
 }
 
@@ -82,10 +82,12 @@ void Agent::fall_idle() {
   const Time now = LaneClock::here().last();
   const bool is_busy = last_rest_ > now - desk_kept_for;
   if (has_run_) last_rest_ = now;
-  if (!is_busy && !desk_->has_work() && desk_->commands.empty()) desk_.reset();
+  if (is_busy || desk_->has_work() || !desk_->commands.empty()) return;
+  is_calm_ = false;
+  desk_.reset();
 }
 
-[[gnu::noinline]] void Agent::perform(Next work, Lock& lock) {
+void Agent::perform(Next work, Lock& lock) {
   desk();  // for routes()
   if (work == Next::task) return run_task(lock);
   if (work == Next::signal) return run_signal(lock);
@@ -110,13 +112,6 @@ void Agent::fall_idle() {
 }
 
 Agent::Next Agent::next() const {
-  const Desk& own = *desk_;
-  const bool has_nothing_to_do = !own.has_work() && own.commands.empty() && !hold_ && !crash_ &&
-      stop_ == StopMode::none && !ends_when_fed_ && !restart_due_ && refeed_ == Refeed::none && snapshot_ == Snapshot::none;
-  return has_nothing_to_do ? Next::nothing : weigh_work();
-}
-
-[[gnu::noinline]] Agent::Next Agent::weigh_work() const {
   if (hold_ && hold_->frozen) return hold_->step ? Next::step : Next::nothing;
   if (crash_) return Next::stop;
   if (!desk_->commands.empty()) return Next::command;
@@ -171,8 +166,8 @@ bool Agent::is_due_to_stop() const {
   return is_drained && refeed_ == Refeed::none && state_ == State::running;
 }
 
-void Agent::schedule_if_due() {
-  if (!has_plain_mail_next() && next() == Next::nothing) return;
+void Agent::wake() {
+  if (scheduled_ || next() == Next::nothing) return;
   scheduled_ = true;
   scheduler().schedule(*this);
 }
@@ -197,7 +192,7 @@ void Agent::run_signal(Lock& lock) {
 }
 
 Result Agent::deliver(const MessagePtr& message, const plugbay_origin& cause, bool& pending) {
-  LaneClock::here().catch_up(message->timestamp);
+  LaneClock::here().age_of(message->timestamp);  // to catch up with it
   // A wake outside any task belongs to a run() that would start again from the top.
   const bool is_take = (Id(cause.id) || message->kind == PLUGBAY_REPLY) &&
                        !(recovery_ && recovery_->tape.upcoming() != nullptr);
@@ -220,7 +215,7 @@ Result Agent::deliver(const MessagePtr& message, const plugbay_origin& cause, bo
 }
 
 void Agent::check_stuck(Duration so_far) {
-  Lock lock(mutex_);
+  Lock lock(*this);
   // Waiting is what a blocking plugin is for, so only its own timeout makes it late.
   const Duration usual = spec_->blocks() ? Duration::max() : limits::stuck_handler;
   const Duration limit =

@@ -78,6 +78,8 @@ class Agent final : public Runnable {
   Result check_room();
   // Takes a journaled message. What exceeds the bound is charged to `sender`.
   void accept(MessagePtr message, Outbox& sender);
+  // The same, for mail of normal priority that is no event. It takes over one count of the message.
+  void accept_plain(const Message& message, Outbox& sender);
   void accept_tick(MessagePtr tick);
   // Queues a reply or a wake, which continues the work on `cause` and passes a full mailbox.
   void signal(MessagePtr message, const plugbay_origin& cause);
@@ -200,8 +202,33 @@ class Agent final : public Runnable {
     std::function<void()> on_rest = {};
     std::function<void()> step = {};
   };
+  enum class TurnEnd { idle, unfinished, other_way };
   enum class Next { nothing, step, command, stop, rest, restart, refeed, snapshot, signal, task };
-  using Lock = std::unique_lock<SpinLock>;
+  // Whoever takes this may look at anything and change anything, so it ends the agent's calm.
+  class Lock {
+   public:
+    explicit Lock(const Agent& agent) : agent_(const_cast<Agent&>(agent)) { lock(); }
+    ~Lock() {
+      if (is_held_) unlock();
+    }
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+
+    explicit operator bool() const { return is_held_; }
+    void lock() {
+      agent_.mutex_.lock();
+      is_held_ = true;
+      if (agent_.is_calm_) agent_.end_calm();
+    }
+    void unlock() {
+      is_held_ = false;
+      agent_.mutex_.unlock();
+    }
+
+   private:
+    Agent& agent_;
+    bool is_held_ = false;
+  };
 
   Sending& sending() {
     Sending* const own = sending_.load(std::memory_order_acquire);
@@ -220,7 +247,6 @@ class Agent final : public Runnable {
     if (id != remarks_->process_id) remarks_.edit().process_id = id;
   }
   Next next() const;
-  Next weigh_work() const;
   Next next_delivery() const;
   bool is_held_back() const { return is_ahead_of_receivers() && !unjammed_; }
   bool can_take_mail() const;
@@ -231,11 +257,7 @@ class Agent final : public Runnable {
   bool is_rebuilding() const { return state_ == State::error || refeed_ != Refeed::none; }
   bool has_signal_outside_tasks() const { return desk_->signals.size() > desk_->task_signals; }
   Scheduler& scheduler() const;
-  void wake() {
-    if (!scheduled_) schedule_if_due();
-  }
-  void schedule_if_due();
-  void accept_unusual(MessagePtr message, Lock& lock);
+  void wake();
   void note_fault(const std::string& reason) {
     ++remarks_.edit().counts.faults;
     remarks_.edit().last_fault = reason;
@@ -251,8 +273,7 @@ class Agent final : public Runnable {
   void perform(Next work, Lock& lock);
   void run_signal(Lock& lock);
   void run_task(Lock& lock);
-  Task& take_task(MessagePtr message);
-  void unlock_and_admit(Lock& lock);
+  TurnEnd run_fully(Turn& turn);
   Result begin_task(const Spec* terms, const Message& message, plugbay_origin& cause);
   Result deliver(const MessagePtr& message, const plugbay_origin& cause, bool& pending);
   void conclude(const Message& message, Id task, const Result& outcome, bool pending);
@@ -266,9 +287,14 @@ class Agent final : public Runnable {
   void bury_all(const Result& why);
 
   // The short way for plain mail: agent_mail.cpp
-  bool has_plain_mail_next() const;
-  bool run_plain_mail(Turn& turn, Lock& lock);
-  void conclude_mail(const Message& message, plugbay_status status, std::string_view reason, Lock& lock);
+  TurnEnd run_calmly(Turn& turn);
+  bool handle_plainly(Turn& turn, Id& unrecorded, bool& may_go_on);
+  bool count_for_snapshot(const Message& message, Duration worked);
+  void conclude_plain(const Message& message, plugbay_status status, std::string_view reason);
+  // Under the lock.
+  bool seek_calm();
+  void end_calm();
+  void unlock_and_admit();
 
   // Supervision, on the strand: agent_restart.cpp
   Recovery& recovery();
@@ -293,6 +319,7 @@ class Agent final : public Runnable {
   // Journals and reports a dead letter that has been counted.
   void bury(const Message& message, const Result& why);
   Result full_mailbox() const;
+  void set_takes_mail(bool takes);
   void set_spec(SpecPtr spec);
 
   // There may be 100,000 of these, so what not all need lies elsewhere, and small members together.
@@ -311,6 +338,7 @@ class Agent final : public Runnable {
   std::atomic<bool> rejects_ = false;
   // Used only on the strand.
   bool is_in_prologue_ = false;  // run() has neither slept nor taken a task yet
+  bool counts_tape_ = false;     // while it is calm
   std::unique_ptr<Instance> instance_;
   std::unique_ptr<Recovery> recovery_;
 
@@ -337,8 +365,8 @@ class Agent final : public Runnable {
   bool ticked_last_ = false;
   bool restart_due_ = false;
   bool ends_when_fed_ = false;
-  bool blocks_ = false;
-  bool is_simple_ = false;  // its spec asks for nothing but a call for each message
+  // Nothing is to be done but to call a plain handler for its mail, and nobody has looked since.
+  bool is_calm_ = false;
   enum class Refeed : char { none, anything, needs_receive } refeed_ = Refeed::none;
   enum class Snapshot : char { none, between_tasks, now } snapshot_ = Snapshot::none;
 };

@@ -6,9 +6,14 @@
 namespace plugbay::kernel {
 
 Result Agent::why_closed() const {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   if (remarks_->outcome.ok()) return {Status::stopped, fmt::format("\"{}\" has stopped", name())};
   return {Status::crashed, fmt::format("\"{}\" has failed: {}", name(), remarks_->outcome.reason)};
+}
+
+void Agent::set_takes_mail(bool takes) {
+  takes_mail_ = takes;
+  kernel_.registry.outdate_routes();
 }
 
 Result Agent::full_mailbox() const {
@@ -16,38 +21,23 @@ Result Agent::full_mailbox() const {
 }
 
 bool Agent::mailbox_full() const {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   return desk_->mailbox.full();
 }
 
 Result Agent::check_room() {
   if (!rejects_) return {};
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   if (!desk_->mailbox.full()) return {};
   ++remarks_.edit().counts.refused;
   return full_mailbox();
 }
 
-void Agent::accept(MessagePtr message, Outbox& sender) {
-  Lock lock(mutex_);
-  ++counts_.accepted;
-  Mailbox& mailbox = desk().mailbox;
-  const bool is_full = mailbox.full();
-  if (!takes_mail_ || message->is_shutdown() ||
-      (is_full && spec_->mailbox.overflow != Overflow::block)) [[unlikely]]
-    return accept_unusual(std::move(message), lock);
-  if (is_full) {
-    mailbox.push_charged(std::move(message), sender, *this);
-  } else {
-    mailbox.push(std::move(message));
-  }
-  update_load();
-  wake();
-}
-
-[[gnu::noinline]] void Agent::accept_unusual(MessagePtr message, Lock& lock) {
+[[gnu::noinline]] void Agent::accept(MessagePtr message, Outbox& sender) {
   std::vector<MessagePtr> dead;
   Charges released;
+  Lock lock(*this);
+  ++counts_.accepted;
   const bool closed = !takes_mail_;
   if (closed && suspended_) {
     ++remarks_.edit().set_aside;
@@ -65,8 +55,13 @@ void Agent::accept(MessagePtr message, Outbox& sender) {
     dead.push_back(std::move(message));
   } else if (message->is_shutdown()) {
     desk().shutdown = std::move(message);
-    takes_mail_ = false;
+    set_takes_mail(false);
     stop_ = std::max(stop_, StopMode::when_drained);
+  } else if (!desk_->mailbox.full()) {
+    desk().mailbox.push(std::move(message));
+  } else if (spec_->mailbox.overflow == Overflow::block) {
+    desk().mailbox.charge(*message, sender, *this);
+    desk().mailbox.push(std::move(message));
   } else {
     while (desk_->mailbox.full()) {
       dead.push_back(desk().mailbox.evict());
@@ -81,8 +76,22 @@ void Agent::accept(MessagePtr message, Outbox& sender) {
   for (const MessagePtr& letter : dead) bury(*letter, closed ? why_closed() : full_mailbox());
 }
 
+void Agent::accept_plain(const Message& message, Outbox& sender) {
+  std::unique_lock lock(mutex_);
+  if (!is_calm_ || (desk_.existing().mailbox.full() && spec_->mailbox.overflow != Overflow::block)) [[unlikely]] {
+    lock.unlock();
+    return accept({&message, false}, sender);
+  }
+  Mailbox& mailbox = desk_.existing().mailbox;
+  if (mailbox.full()) mailbox.charge(message, sender, *this);
+  mailbox.push_normal({&message, false});
+  ++counts_.accepted;
+  load_.store(load_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  if (!std::exchange(scheduled_, true)) kernel_.lanes.schedule(*this);
+}
+
 void Agent::accept_tick(MessagePtr tick) {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   ++counts_.accepted;
   desk().ticks.push(std::move(tick));
   wake();
@@ -94,51 +103,51 @@ void Agent::push_signal(Signal signal) {
 }
 
 void Agent::signal(MessagePtr message, const plugbay_origin& cause) {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   if (ended_) return;
   push_signal({std::move(message), cause});
   wake();
 }
 
 void Agent::signal_when_room(MessagePtr wake_up, const plugbay_origin& cause) {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   desk().waiting_for_room.push({std::move(wake_up), cause});
   wake();
 }
 
 void Agent::allow_next_task() {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   wants_task_ = true;
   wake();
 }
 
 void Agent::set_unjammed(bool unjammed) {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   unjammed_ = unjammed;
   wake();
 }
 
 bool Agent::is_saturated() const {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   return desk_->tasks.size() >= spec_->max_concurrent_tasks || (spec_->pulls() && !wants_task_);
 }
 
 void Agent::count_open_request(int change) {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   open_requests_ += change;
   wake();
 }
 
 void Agent::count_late_reply() {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   ++remarks_.edit().counts.late_replies;
 }
 
 [[gnu::noinline]] Agent::Sending& Agent::begin_sending() {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   if (sending_ == nullptr) {
     sending_ = new Sending{Outbox([this] {
-      const Lock held(mutex_);
+      const Lock held(*this);
       wake();
     })};
   }
@@ -156,12 +165,12 @@ void Agent::note_receivers(const void* key, std::span<Agent* const> receivers) {
   Sending& own = sending();
   if (own.last_receivers.load(std::memory_order_relaxed) == key) return;
   own.last_receivers.store(key, std::memory_order_relaxed);
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   own.receivers.insert(receivers.begin(), receivers.end());
 }
 
 std::vector<Agent*> Agent::receivers() const {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   const Sending* const own = sending_;
   return own == nullptr ? std::vector<Agent*>()
                         : std::vector(own->receivers.begin(), own->receivers.end());

@@ -15,7 +15,7 @@ bool is_crash(Status status) {
 
 CommandPtr Agent::post(std::function<Result()> action) {
   auto command = std::make_shared<Command>(std::move(action));
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   desk().commands.push(command);
   wake();
   return command;
@@ -43,13 +43,13 @@ CommandPtr Agent::inspect() {
 }
 
 void Agent::open() {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   opened_ = true;
   wake();
 }
 
 void Agent::stop(StopMode mode) {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   if (state_ == State::shutdown) return;
   stop_ = std::max(stop_, mode);
   told_to_stop_ = true;
@@ -58,7 +58,7 @@ void Agent::stop(StopMode mode) {
 
 void Agent::exit(const Result& outcome) {
   if (outcome.ok() && takes_mail_) kernel_.recorder.note({Note::Kind::ending, name()});
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   if (!outcome.ok()) note_fault(outcome.reason);
   if (is_crash(outcome.status) && !closing_) {
     if (!crash_) crash_ = std::make_unique<Result>(outcome);
@@ -70,7 +70,7 @@ void Agent::exit(const Result& outcome) {
 }
 
 void Agent::abandon() {
-  takes_mail_ = false;
+  set_takes_mail(false);
   const Result why{Status::stopped, fmt::format("\"{}\" was stuck when the host stopped", name())};
   kernel_.timers.cancel_all(*this);
   if (kernel_.suspends) set_aside_mail(why);
@@ -86,10 +86,10 @@ void Agent::rewire(SpecPtr spec) {
 
 void Agent::renew(SpecPtr spec) {
   set_spec(std::move(spec));
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   state_ = State::uninitialized;
   ended_ = false;
-  takes_mail_ = true;
+  set_takes_mail(true);
   generation_ = 0;
   recovery_.reset();
   warnings_ = 0;
@@ -100,7 +100,7 @@ void Agent::renew(SpecPtr spec) {
 }
 
 void Agent::enter(Step step) {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   state_ = next_state(state_, step).value_or(state_);
 }
 
@@ -135,7 +135,7 @@ Result Agent::initialize() {
   Result result = instance_->init(generation_);
   if (!result.ok()) return result;
   {
-    const Lock lock(mutex_);
+    const Lock lock(*this);
     set_process_id(instance_->process_id());
   }
   if (!recovery_) return {};
@@ -151,7 +151,7 @@ void Agent::refresh_inspection() {
   if (state_ != State::running || refeed_ != Refeed::none) return;
   Result health = instance_->health();
   std::string stats = instance_->stats();
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   if (health.reason == remarks_->illness && stats == remarks_->stats) return;
   remarks_.edit().illness = std::move(health.reason);
   remarks_.edit().stats = std::move(stats);
@@ -159,7 +159,7 @@ void Agent::refresh_inspection() {
 
 // Returns whether the plugin goes on, to finish its stop later.
 bool Agent::stop_plugin(const Result& outcome) {
-  Lock lock(mutex_);
+  Lock lock(*this);
   if (closing_) return false;
   const bool is_sound = outcome.ok() && opened_ && refeed_ == Refeed::none;
   const bool is_between_tasks = desk_->tasks.empty() && refeed_ == Refeed::none;
@@ -168,7 +168,7 @@ bool Agent::stop_plugin(const Result& outcome) {
       kernel_.suspends && told_to_stop_ && !ended_ && (outcome.ok() || !opened_);
   closing_ = true;
   suspended_ = is_cut_short || (kernel_.suspends && !opened_);
-  takes_mail_ = false;
+  set_takes_mail(false);
   if (remarks_->outcome.ok() && !outcome.ok()) remarks_.edit().outcome = outcome;
   lock.unlock();
   if (instance_ && is_sound) refresh_inspection();
@@ -196,7 +196,7 @@ void Agent::tear_down(const Result& outcome) {
   const Result why = why_closed();
   // The host's own stop ends no agent for good: a crash may yet follow, and the run be resumed.
   const bool is_by_host = [this] {
-    const Lock lock(mutex_);
+    const Lock lock(*this);
     return kernel_.stopping && told_to_stop_;
   }();
   if (why.status == Status::stopped && !is_by_host)
@@ -206,7 +206,7 @@ void Agent::tear_down(const Result& outcome) {
              : kernel_.requests.end_all(*this, why);
   for (Agent* child : kernel_.registry.children(*this)) child->stop(StopMode::when_drained);
 
-  Lock lock(mutex_);
+  Lock lock(*this);
   const bool fails = !remarks_->outcome.ok() && !ended_;
   const bool is_news = fails && opened_ && !kernel_.stopping;
   // A spawned agent that fails stays listed until its owner lets it go.
@@ -238,10 +238,10 @@ void Agent::bury_all(const Result& why) {
   Charges released;
   std::vector<MessagePtr> dead;
   std::vector<MessagePtr> done;
-  Lock lock(mutex_);
+  Lock lock(*this);
   for (Task& task : std::exchange(desk().tasks, {})) {
     kernel_.timeline.cancel(task.deadline);
-    dead.push_back(desk().give_up(task));
+    dead.push_back(std::move(task.message));
   }
   while (!desk_->mailbox.empty()) dead.push_back(desk().mailbox.pop());
   while (!desk_->ticks.empty()) done.push_back(desk().ticks.pop());
@@ -258,7 +258,7 @@ void Agent::bury_all(const Result& why) {
 }
 
 Report Agent::report() const {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   Report report;
   static_cast<Throughput&>(report) = counts_;
   static_cast<Mishaps&>(report) = remarks_->counts;
@@ -282,7 +282,7 @@ Report Agent::report() const {
 }
 
 bool Agent::has_work_left() const {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   return desk_->has_work() || closing_ || hold_ || (state_ == State::error && !ended_);
 }
 

@@ -1,72 +1,109 @@
 // The short way for what nearly every turn is: plain mail, for a handler that ends it by returning.
-// It does what run_task and finish_task would, with one lock and one record for each message.
+// While an agent is calm, this does what run_task and finish_task would, but checks nothing else,
+// lists no task, and takes the lock once for each message.
 #include <plugbay/detail/output.hpp>
 
 #include "kernel/kernel.hpp"
 
 namespace plugbay::kernel {
 
-// True only if next() would say `task`, and that task is such mail.
-bool Agent::has_plain_mail_next() const {
+// Only during a turn. Succeeds if next() would say `task`, and go on so for as long as the mail is plain.
+bool Agent::seek_calm() {
   const Desk& own = *desk_;
-  const Message* const message = own.mailbox.plain_front();
-  return message != nullptr && message->origin.deadline == 0 && message->origin.flags == 0 &&
-         is_simple_ && own.tasks.empty() && own.commands.empty() && own.signals.empty() &&
-         own.waiting_for_room.empty() && own.ticks.empty() && opened_ && !hold_ && !crash_ &&
-         stop_ < StopMode::now && !closing_ && !ends_when_fed_ && !restart_due_ &&
-         refeed_ == Refeed::none && snapshot_ == Snapshot::none &&
-         state_.load(std::memory_order_relaxed) == State::running && !is_held_back();
-}
-
-// Returns whether the turn may go on, with the lock or without it.
-bool Agent::run_plain_mail(Turn& turn, Lock& lock) {
-  Desk& own = desk();
-  LaneClock& clock = LaneClock::here();
-  Recorder& recorder = kernel_.recorder;
-  is_in_prologue_ = ticked_last_ = false;
+  if (!own.mailbox.has_plain_next()) return false;
+  const Spec& spec = *spec_;
+  const bool is_simple = !spec.pulls() && !spec.blocks() && !spec.process && !spec.screen &&
+                         spec.timeout == Duration::zero() && !(spec.build.saves && spec.build.has_effects);
+  const bool is_serving = state_ == State::running && opened_ && takes_mail_ && stop_ == StopMode::none &&
+                          !hold_ && !crash_ && !closing_ && !ends_when_fed_ && !restart_due_ &&
+                          refeed_ == Refeed::none && snapshot_ == Snapshot::none;
+  if (!is_simple || !is_serving || is_held_back() || !own.tasks.empty() || !own.commands.empty() ||
+      !own.signals.empty() || !own.waiting_for_room.empty() || !own.ticks.empty())
+    return false;
+  is_in_prologue_ = wants_task_ = signalled_last_ = ticked_last_ = false;
   if (recovery_) recovery_->echoes.of(Occasion::closing).clear();
-  const bool saves = instance_->spec().build.saves;
-  detail::TextOutput reason;
-  for (Id last_handled;;) {
-    const Time began = clock.last();
-    busy_since_.store(began, std::memory_order_relaxed);
-    const Message& message = *(own.in_hand = take_task(own.mailbox.pop()).message.get());
-    own.mailbox.can_admit() ? unlock_and_admit(lock) : lock.unlock();
-
-    const bool is_recorded = last_handled ? recorder.moved_on(label_, last_handled, message)
-                                          : recorder.taken(label_, message);
-    // What cannot be recorded is left to the next host.
-    const plugbay_status status = is_recorded ? instance_->deliver_plainly(message, reason) : PLUGBAY_PENDING;
-    const bool may_go_on = turn.spend();
-    if (saves) recovery().tape.count(message, nullptr, clock.last() - began);
-
-    lock.lock();
-    own.in_hand = nullptr;
-    if (status != PLUGBAY_OK || own.tasks.empty() || !own.tasks.back().interrupted.ok()) [[unlikely]] {
-      conclude_mail(message, status, reason.text, lock);
-      return may_go_on;
-    }
-    last_handled = message.id();
-    counts_.worked += clock.last() - own.tasks.back().taken_at;
-    ++counts_.handled;
-    own.tasks.pop_back();
-    load_.store(static_cast<std::uint32_t>(own.mailbox.size()), std::memory_order_relaxed);
-    if (saves && (recovery_->tape.is_worth_a_snapshot() || recovery_->tape.is_too_long())) snapshot_ = Snapshot::between_tasks;
-    if (!may_go_on || !has_plain_mail_next()) {
-      recorder.handled(label_, last_handled);
-      return may_go_on;
-    }
-    reason.text.clear();
-  }
+  counts_tape_ = spec.build.saves;
+  return has_run_ = is_calm_ = true;
 }
 
-[[gnu::noinline]] void Agent::conclude_mail(const Message& message, plugbay_status status, std::string_view reason, Lock& lock) {
-  const MessagePtr held(&message);
-  desk().kept_for_hand.reset();
-  lock.unlock();
+void Agent::end_calm() {
+  is_calm_ = false;
+  if (const Message* const message = std::exchange(desk_.existing().in_hand, nullptr))
+    desk_.existing().tasks.emplace_back(MessagePtr(message), busy_since_.load(std::memory_order_relaxed));
+}
+
+Agent::TurnEnd Agent::run_calmly(Turn& turn) {
+  mutex_.lock();
+  if (is_calm_) {
+    desk_.existing().routes.prefetch_last();
+    prefetch<2>(instance_.get());
+  }
+  Id unrecorded;  // the last that it handled
+  bool may_go_on = true;
+  while (is_calm_ && may_go_on && desk_.existing().mailbox.has_plain_next() && !is_held_back()) {
+    if (!handle_plainly(turn, unrecorded, may_go_on)) return TurnEnd::other_way;
+  }
+  const std::lock_guard lock(mutex_, std::adopt_lock);
+  if (unrecorded) kernel_.recorder.handled(label_, unrecorded);
+  busy_since_.store(never, std::memory_order_relaxed);
+  if (is_calm_ && desk_.existing().mailbox.empty()) {
+    fall_idle();
+    return TurnEnd::idle;
+  }
+  return may_go_on ? TurnEnd::other_way : TurnEnd::unfinished;
+}
+
+// Begins under the lock, and ends under it unless it returns false.
+bool Agent::handle_plainly(Turn& turn, Id& unrecorded, bool& may_go_on) {
+  Desk& own = desk_.existing();
+  LaneClock& clock = LaneClock::here();
+  const MessagePtr message = own.mailbox.pop_plain();
+  own.in_hand = message.get();
+  counts_.waited += clock.age_of(message->timestamp);
+  const Time began = clock.last();
+  busy_since_.store(began, std::memory_order_relaxed);
+  own.mailbox.can_admit() ? unlock_and_admit() : mutex_.unlock();
+
+  Recorder& recorder = kernel_.recorder;
+  const bool is_recorded = unrecorded ? recorder.moved_on(label_, unrecorded, *message) : recorder.taken(label_, *message);
+  detail::TextOutput reason;
+  // What cannot be recorded is left to the next host.
+  const plugbay_status status = is_recorded ? instance_->deliver_plainly(*message, reason) : PLUGBAY_PENDING;
+  may_go_on = turn.spend();
+  const Duration worked = clock.last() - began;
+  const bool needs_snapshot = counts_tape_ && count_for_snapshot(*message, worked);
+
+  mutex_.lock();
+  if (status != PLUGBAY_OK || !is_calm_ || needs_snapshot) [[unlikely]] {
+    mutex_.unlock();
+    conclude_plain(*message, status, reason.text);
+    return false;
+  }
+  own.in_hand = nullptr;
+  unrecorded = message->id();
+  counts_.worked += worked;
+  ++counts_.handled;
+  load_.store(load_.load(std::memory_order_relaxed) - 1, std::memory_order_relaxed);
+  return true;
+}
+
+[[gnu::noinline]] void Agent::unlock_and_admit() {
+  Charges released;
+  desk_.existing().mailbox.admit(released);
+  mutex_.unlock();
+}
+
+[[gnu::noinline]] bool Agent::count_for_snapshot(const Message& message, Duration worked) {
+  Tape& tape = recovery().tape;
+  tape.count(message, nullptr, worked);
+  return tape.is_worth_a_snapshot() || tape.is_too_long();
+}
+
+[[gnu::noinline]] void Agent::conclude_plain(const Message& message, plugbay_status status, std::string_view reason) {
+  { const Lock lists_the_task(*this); }
   bool pending = status == PLUGBAY_PENDING;
   Result outcome = pending || status == PLUGBAY_OK ? Result() : instance_->failure(status, reason);
-  if (instance_->spec().build.saves) outcome = review_delivery(message.origin, nullptr, false, outcome, pending);
+  if (counts_tape_) outcome = review_delivery(message.origin, nullptr, false, outcome, pending);
   conclude(message, message.id(), outcome, pending);
 }
 

@@ -30,7 +30,7 @@ void Agent::fail(Result why, bool may_restart) {
   std::vector<Time>& failures = recovery().failures;
   std::erase_if(failures,
                 [since = Clock::now() - policy.within](Time time) { return time < since; });
-  Lock lock(mutex_);
+  Lock lock(*this);
   crash_.reset();
   note_fault(why.reason);
   if (!may_restart || failures.size() >= policy.max || stop_ >= StopMode::now) {
@@ -60,7 +60,7 @@ void Agent::fail(Result why, bool may_restart) {
                        fmt::format("\"{}\" failed: {}; restart {} of {} in {}", name(), why.reason,
                                    failures.size(), policy.max, text::duration_text(back_off)));
   recovery_->restart = kernel_.alarms.at(after(back_off), [this] {
-    const Lock held(mutex_);
+    const Lock held(*this);
     restart_due_ = state_ == State::error && !ended_;
     wake();
   });
@@ -81,7 +81,7 @@ void Agent::salvage(const Result& why) {
   if (instance_) instance_->stop(PLUGBAY_STOP_FAILURE);
   instance_.reset();
 
-  Lock lock(mutex_);
+  Lock lock(*this);
   std::set<Id> kept;
   std::set<Id> lost;
   for (const Task& task : desk_->tasks)
@@ -106,7 +106,7 @@ void Agent::salvage(const Result& why) {
 
 void Agent::restart() {
   {
-    const Lock lock(mutex_);
+    const Lock lock(*this);
     restart_due_ = false;
     ++remarks_.edit().counts.restarts;
   }
@@ -125,7 +125,7 @@ Result Agent::bring_up(const std::optional<SavedState>& state) {
     return in("init", result);
   if (const Result result = instance_->restore(state); !result.ok()) return in("restore", result);
   {
-    const Lock lock(mutex_);
+    const Lock lock(*this);
     wants_task_ = has_run_ = false;
   }
   if (const Result result = instance_->start(); !result.ok()) return in("start", result);
@@ -138,7 +138,7 @@ Result Agent::bring_up(const std::optional<SavedState>& state) {
 void Agent::resume_service() {
   if (recovery_) recovery_->tape.rewind();
   {
-    const Lock lock(mutex_);
+    const Lock lock(*this);
     state_ = wants_pause_ ? State::paused : State::running;
     if (stop_ < StopMode::now) remarks_.edit().outcome = {};
     remarks_.edit().illness.clear();
@@ -163,7 +163,7 @@ Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause,
 // Sees to what a call of deliver means for the tape and the next snapshot.
 Result Agent::review_delivery(const plugbay_origin& cause, Take* take, bool is_replay, Result outcome, bool& pending) {
   Tape& tape = recovery().tape;
-  Lock lock(mutex_);
+  Lock lock(*this);
   const std::optional<Result> crash = crash_ ? std::optional(*crash_) : std::nullopt;
   const Id task = cause.id;
   const auto in_flight = find_task(task);
@@ -194,7 +194,7 @@ Result Agent::review_delivery(const plugbay_origin& cause, Take* take, bool is_r
 }
 
 bool Agent::survives_kill(Id task) {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   const auto found = find_task(task);
   return found == desk().tasks.end() || ++found->kills < kills_per_task;
 }
@@ -229,7 +229,7 @@ void Agent::refeed(Lock& lock) {
 
 void Agent::plan_from_tape(bool snapshot_soon) {
   Tape& tape = recovery_->tape;
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   refeed_ = tape.upcoming() != nullptr ? Refeed::anything : Refeed::none;
   if (snapshot_soon || tape.is_worth_a_snapshot()) snapshot_ = Snapshot::between_tasks;
   if (tape.is_too_long()) snapshot_ = Snapshot::now;
@@ -238,7 +238,7 @@ void Agent::plan_from_tape(bool snapshot_soon) {
 void Agent::take_snapshot() {
   std::optional<SavedState> state;
   const Result saved = instance_->save(state);
-  Lock lock(mutex_);
+  Lock lock(*this);
   snapshot_ = Snapshot::none;
   if (crash_) return;
   lock.unlock();

@@ -24,7 +24,7 @@ void Agent::resume(Inheritance inheritance) {
   own.is_resumed = inheritance.has_started;
   generation_ = inheritance.generation;
   std::vector<MessagePtr> unwanted;
-  Lock lock(mutex_);
+  Lock lock(*this);
   counts_.accepted += inheritance.in_flight.size() + inheritance.queued.size();
   for (MessagePtr& task : inheritance.in_flight)
     desk().tasks.emplace_back(std::move(task), Clock::now());
@@ -35,7 +35,7 @@ void Agent::resume(Inheritance inheritance) {
       unwanted.push_back(std::move(message));
     } else if (message->is_shutdown()) {
       desk().shutdown = std::move(message);
-      takes_mail_ = false;
+      set_takes_mail(false);
       stop_ = StopMode::when_drained;
     } else {
       desk().mailbox.push(std::move(message));
@@ -48,7 +48,7 @@ void Agent::resume(Inheritance inheritance) {
 }
 
 void Agent::end_when_fed() {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   ends_when_fed_ = true;
   wake();
 }
@@ -86,7 +86,7 @@ bool Agent::is_echo(Occasion occasion, std::uint64_t mark) {
 void Agent::note_loose_sleep() {
   is_in_prologue_ = false;
   if (!instance_ || !instance_->spec().build.saves) return;
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   snapshot_ = std::max(snapshot_, Snapshot::between_tasks);
 }
 
@@ -128,12 +128,12 @@ void Agent::forget(Id task) {
 void Agent::set_aside_mail(const Result& why) {
   Charges released;
   std::vector<MessagePtr> all;
-  Lock lock(mutex_);
+  Lock lock(*this);
   suspended_ = true;
   const std::size_t in_flight = desk_->tasks.size();
   for (Task& task : std::exchange(desk().tasks, {})) {
     kernel_.timeline.cancel(task.deadline);
-    all.push_back(desk().give_up(task));
+    all.push_back(std::move(task.message));
   }
   while (!desk_->mailbox.empty()) all.push_back(desk().mailbox.pop());
   desk().mailbox.admit(released);

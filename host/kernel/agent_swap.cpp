@@ -7,13 +7,13 @@
 namespace plugbay::kernel {
 
 void Agent::hold(bool patient, std::function<void()> on_rest) {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   hold_ = std::make_unique<Hold>(Hold{.patient = patient, .on_rest = std::move(on_rest)});
   wake();
 }
 
 void Agent::freeze_for(std::function<void()> step) {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   hold_->frozen = true;
   hold_->step = std::move(step);
   wake();
@@ -21,7 +21,7 @@ void Agent::freeze_for(std::function<void()> step) {
 
 void Agent::release() {
   std::unique_ptr<Hold> ended;
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   ended.swap(hold_);
   wake();
 }
@@ -38,7 +38,7 @@ bool Agent::is_at_rest() const {
 }
 
 std::string Agent::unrest() const {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   if (is_at_rest() && busy_since_.load() == never) return {};
   const std::string_view paused = state_ == State::paused ? "is paused, and " : "";
   if (!desk_->tasks.empty())
@@ -51,7 +51,7 @@ std::string Agent::unrest() const {
 
 CommandPtr Agent::sample_state(std::shared_ptr<std::optional<SavedState>> state) {
   return post([this, state = std::move(state)] {
-    Lock lock(mutex_);
+    Lock lock(*this);
     if (!desk_->tasks.empty() || refeed_ != Refeed::none || closing_) return Result();
     lock.unlock();
     return capture(*state);
@@ -76,7 +76,7 @@ Result Agent::exchange(std::unique_ptr<Instance>& instance, SpecPtr spec) {
   instance_.swap(instance);
   rewire(std::move(spec));
   {
-    const Lock lock(mutex_);
+    const Lock lock(*this);
     wants_task_ = has_run_ = false;
     if (instance) crash_.reset();
   }
@@ -96,13 +96,12 @@ void Agent::adopt(std::optional<SavedState> state, bool keeps_state) {
     if (state || !keeps_state) record_snapshot(state, !keeps_state);
     if (instance_->spec().process) recovery().tape.restart_from(std::move(state));
   }
-  Lock lock(mutex_);
+  Lock lock(*this);
   ++remarks_.edit().counts.reloads;
   restart_due_ = false;
   snapshot_ = Snapshot::none;
   refeed_ = Refeed::none;
-  if (ended_.exchange(false)) takes_mail_ = true;
-  kernel_.registry.outdate_routes();
+  if (ended_.exchange(false)) set_takes_mail(true);
   std::vector<Id> orphans;
   for (const Task& task : desk_->tasks) {
     if (!keeps_state) orphans.push_back(task.message->id());
@@ -119,7 +118,7 @@ void Agent::revert(std::unique_ptr<Instance>& failed, SpecPtr spec,
   failed = std::move(instance_);
   rewire(std::move(spec));
   {
-    const Lock lock(mutex_);
+    const Lock lock(*this);
     crash_.reset();
     snapshot_ = Snapshot::none;
   }

@@ -16,29 +16,21 @@ std::vector<Agent::Task>::iterator Agent::find_task(Id task) {
   return std::ranges::find(desk().tasks, task, [](const Task& each) { return each.message->id(); });
 }
 
-Desk::Task& Agent::take_task(MessagePtr message) {
-  LaneClock& clock = LaneClock::here();
-  clock.catch_up(message->timestamp);
-  counts_.waited += std::max(Duration(clock.last_wall_time() - message->timestamp), Duration::zero());
+void Agent::run_task(Lock& lock) {
+  Desk& own = desk();
+  Charges released;
+  // They alternate, so that quick timers cannot starve the mail.
+  ticked_last_ = !own.ticks.empty() && (!ticked_last_ || !can_take_mail());
+  const MessagePtr message = ticked_last_ ? own.ticks.pop() : own.mailbox.pop();
+  own.mailbox.admit(released);
+  counts_.waited += LaneClock::here().age_of(message->timestamp);
+  own.tasks.emplace_back(message, LaneClock::here().last());
   wants_task_ = false;
   signalled_last_ = false;
   has_run_ = true;
-  return desk().tasks.emplace_back(std::move(message), clock.last());
-}
-
-[[gnu::noinline]] void Agent::unlock_and_admit(Lock& lock) {
-  Charges released;
-  desk().mailbox.admit(released);
-  lock.unlock();
-}
-
-void Agent::run_task(Lock& lock) {
-  Desk& own = desk();
-  // They alternate, so that quick timers cannot starve the mail.
-  ticked_last_ = !own.ticks.empty() && (!ticked_last_ || !can_take_mail());
-  const MessagePtr message = take_task(ticked_last_ ? own.ticks.pop() : own.mailbox.pop()).message;
   const SpecPtr terms = spec_->screen || spec_->timeout > Duration::zero() ? spec_ : nullptr;
-  unlock_and_admit(lock);
+  lock.unlock();
+  released.clear();
 
   plugbay_origin cause = message->origin;
   const bool cancelled_tick = message->kind == PLUGBAY_TIMER && message->abandoned != Status::ok;
@@ -81,17 +73,17 @@ Result Agent::begin_task(const Spec* terms, const Message& message, plugbay_orig
     const Alarm alarm = kernel_.timeline.at(from_deadline(cause.deadline), [this, task] {
       interrupt(task, {Status::timed_out, "the task timed out"});
     });
-    const Lock lock(mutex_);
+    const Lock lock(*this);
     if (const auto found = find_task(task); found != desk().tasks.end()) found->deadline = alarm;
   }
   return {};
 }
 
 bool Agent::finish_task(Id task, const Result& outcome) {
-  Lock lock(mutex_);
+  Lock lock(*this);
   const auto found = find_task(task);
   if (found == desk().tasks.end()) return false;
-  const MessagePtr message = desk().give_up(*found);
+  const MessagePtr message = std::move(found->message);
   const Alarm deadline = found->deadline;
   const bool watched = !found->interrupted.ok();
   // What an interrupt cut short cannot be fed again, so its mark on the state has to be saved.
@@ -136,7 +128,7 @@ void Agent::bury(const Message& message, const Result& why) {
 
 std::vector<Id> Agent::interrupt(Id task, const Result& why) {
   std::vector<Id> interrupted;
-  Lock lock(mutex_);
+  Lock lock(*this);
   for (Task& each : desk().tasks) {
     if (task && each.message->id() != task) continue;
     interrupted.push_back(each.message->id());
@@ -156,7 +148,7 @@ std::vector<Id> Agent::interrupt(Id task, const Result& why) {
 }
 
 void Agent::drop_task(Id task) {
-  Lock lock(mutex_);
+  Lock lock(*this);
   const auto found = find_task(task);
   if (found == desk().tasks.end()) return;
   const Result why = found->interrupted;
@@ -167,13 +159,13 @@ void Agent::drop_task(Id task) {
 }
 
 bool Agent::has_task(Id task) const {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   return std::ranges::any_of(desk_->tasks,
                              [task](const Task& each) { return each.message->id() == task; });
 }
 
 Result Agent::interruption(Id task) const {
-  const Lock lock(mutex_);
+  const Lock lock(*this);
   if (closing_ || is_due_to_stop())
     return {Status::stopped, fmt::format("\"{}\" is stopping", name())};
   for (const Task& each : desk_->tasks) {

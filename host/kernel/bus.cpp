@@ -87,28 +87,31 @@ Id Bus::post(const Poster& sender, const plugbay_outgoing& outgoing, const plugb
   const Route* const route =
       sender.known.find(sender.agent, kernel_.registry.version(), view(outgoing.to),
                         (outgoing.flags & PLUGBAY_EMIT) != 0);
-  if (route == nullptr || sender.outbox.full() || (route->omits_finished && kernel_.stopping) ||
-      !std::ranges::all_of(route->receivers, &Agent::takes_any_mail) ||
-      !(needs_no_parsing(outgoing) || check_content(outgoing).ok()))
-    return {};
+  if (route == nullptr || sender.outbox.full()) return {};
+  if (!needs_no_parsing(outgoing) && !check_content(outgoing).ok()) return {};
 
+  if (route->receivers.size() == 1) prefetch<4>(route->receivers[0]);
   MessagePtr message = Message::make(*route, cause, outgoing);
   const Id id = message->id();
   if (!kernel_.recorder.posted(*route, *message, occasion, mark)) return {};
   if (route->receivers.empty()) return id;
   message->share_among(route->receivers.size());
-  const Message* const shared = message.detach();
-  for (Agent* receiver : route->receivers) receiver->accept({shared, false}, sender.outbox);
-  if (sender.agent != nullptr) kernel_.jams.watch(*sender.agent);
+  const Message& shared = *message.detach();
+  if (outgoing.priority == PLUGBAY_NORMAL && outgoing.content != PLUGBAY_EVENT) {
+    for (Agent* receiver : route->receivers) receiver->accept_plain(shared, sender.outbox);
+  } else {
+    for (Agent* receiver : route->receivers) receiver->accept({&shared, false}, sender.outbox);
+  }
+  if (sender.agent != nullptr && !sender.outbox.empty()) kernel_.jams.watch(*sender.agent);
   return id;
 }
 
 void Bus::remember(const Leg& leg, const plugbay_outgoing& outgoing, RouteCache& known) {
+  if (!leg.found.is_lasting || !std::ranges::all_of(leg.found.receivers, &Agent::takes_any_mail)) return;
   const Message& message = *leg.message;
   auto route = std::make_unique<Route>(view(message.from), view(message.to), view(message.port));
   route->address = view(outgoing.to);
   route->is_port = (outgoing.flags & PLUGBAY_EMIT) != 0;
-  route->omits_finished = leg.omits_finished;
   route->receivers.assign(leg.found.receivers.begin(), leg.found.receivers.end());
   for (const Agent* receiver : route->receivers)
     route->receiver_names.emplace_back(receiver->name());
@@ -168,7 +171,7 @@ Result Bus::send(const Requests::Asker& sender, Outbox& outbox, const plugbay_ou
     }
   }
   id = first->id();
-  if (may_be_posted && legs.size() == 1 && legs[0].found.is_lasting && poster.known.is_missing())
+  if (may_be_posted && legs.size() == 1 && poster.known.is_missing())
     remember(legs[0], outgoing, poster.known);
   if (sender.agent != nullptr) kernel_.jams.watch(*sender.agent);
   return result;
@@ -207,7 +210,6 @@ Result Bus::add_leg(const Agent* sender, std::string_view address, Legs& legs) c
     if (!is_topic && agent == sender) return true;
     if (agent->takes_mail()) return false;
     const State state = agent->state();
-    leg.omits_finished = true;
     leg.found.is_lasting = leg.found.is_lasting && state == State::shutdown;
     return !is_topic || (state != State::error && !kernel_.stopping);
   };

@@ -42,7 +42,6 @@ class Bus {
   struct Leg {
     Address address;
     Resolution found = {};
-    bool omits_finished = false;
     MessagePtr message = {};
   };
   struct Legs : boost::container::small_vector<Leg, 1> {

@@ -30,21 +30,15 @@ struct Desk {
            !waiting_for_room.empty() || shutdown;
   }
 
-  // The way for a task's message to leave, since a call may be reading it without a count.
-  MessagePtr give_up(Task& task) {
-    if (task.message == in_hand) kept_for_hand = task.message;
-    return std::move(task.message);
-  }
-
-  std::vector<Task> tasks;
+  // A plain handler's message, which is listed as a task only once somebody looks.
   const Message* in_hand = nullptr;
-  MessagePtr kept_for_hand;
+  Mailbox mailbox;
+  RouteCache routes;  // used only on the strand
+  std::vector<Task> tasks;
   Fifo<CommandPtr> commands;
   Fifo<MessagePtr> ticks;
   Fifo<Signal> signals;
   Fifo<Signal> waiting_for_room;
-  Mailbox mailbox;
-  RouteCache routes;    // used only on the strand
   MessagePtr shutdown;  // the event, held aside until the mail before it is done
   std::size_t task_signals = 0;
 };

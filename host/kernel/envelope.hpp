@@ -1,7 +1,9 @@
 // What many messages have in common, which the journal writes once in each segment.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,22 +23,35 @@ struct Label {
 
 struct Envelope {
   Envelope(std::string_view from, std::string_view to, std::string_view port)
-      : texts(std::string(from).append(1, '\0').append(to).append(1, '\0').append(port)),
-        from_size(from.size()),
-        to_size(to.size()),
-        port_size(port.size()) {}
+      : from_size(static_cast<std::uint16_t>(from.size())),
+        to_size(static_cast<std::uint16_t>(to.size())),
+        port_size(static_cast<std::uint16_t>(port.size())) {
+    for (const std::string_view text : {from, to, port}) {
+      texts.insert(texts.end(), text.begin(), text.end());
+      texts.push_back('\0');
+    }
+    texts.resize((texts.size() + piece - 1) / piece * piece);
+  }
+
+  void copy_texts(char* into) const {
+    const char* const first = texts.data();
+    const std::size_t size = texts.size();
+    for (std::size_t done = 0; done < size; done += piece) std::memcpy(into + done, first + done, piece);
+  }
 
   std::string_view from() const { return {texts.data(), from_size}; }
   std::string_view to() const { return {texts.data() + from_size + 1, to_size}; }
   std::string_view port() const { return {texts.data() + from_size + to_size + 2, port_size}; }
 
-  std::string texts;  // those three as a message holds them, for one copy
-  std::size_t from_size;
-  std::size_t to_size;
-  std::size_t port_size;
+  mutable Listing listing;
+  std::uint16_t from_size;
+  std::uint16_t to_size;
+  std::uint16_t port_size;
+  // Those three as a message holds them, in whole pieces for a quick copy.
+  static constexpr std::size_t piece = 16;
+  boost::container::small_vector<char, 2 * piece> texts;
   std::string address;  // as the sender gave it
   std::vector<std::string_view> receiver_names;
-  mutable Listing listing;
 };
 
 }  // namespace plugbay::kernel

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -28,7 +29,8 @@ class Fifo {
   void push(Item item) {
     if (size_ == capacity_) [[unlikely]]
       grow();
-    at(size_++) = std::move(item);
+    // What has been moved from owns nothing, so there is no need to look at it.
+    std::construct_at(&at(size_++), std::move(item));
   }
   // Makes the first that fits the next to leave. There must be one.
   template <class Fits>
@@ -50,7 +52,8 @@ class Fifo {
 
   Item& at(std::size_t place) const { return items_[(first_ + place) & (capacity_ - 1)]; }
   [[gnu::noinline]] void grow() {
-    const std::size_t capacity = std::max<std::size_t>(2, capacity_ * 2);
+    if (capacity_ > INT32_MAX) throw std::bad_alloc();
+    const std::uint32_t capacity = std::max(2U, capacity_ * 2);
     auto larger = std::make_unique<Item[]>(capacity);
     for (std::size_t place = 0; place < size_; ++place) larger[place] = std::move(at(place));
     items_ = std::move(larger);
@@ -65,9 +68,9 @@ class Fifo {
   }
 
   std::unique_ptr<Item[]> items_;
-  std::size_t capacity_ = 0;  // a power of two
-  std::size_t first_ = 0;
-  std::size_t size_ = 0;
+  std::uint32_t capacity_ = 0;  // a power of two
+  std::uint32_t first_ = 0;
+  std::uint32_t size_ = 0;
 };
 
 }  // namespace plugbay::kernel

@@ -15,12 +15,13 @@ std::uint64_t random_bits() {
 }
 
 [[gnu::noinline]] void IdBlock::refill() {
-  // The low half starts far enough down that counting never reaches the UUID's variant bits.
-  static const Id origin =
-      plugbay_id{(random_bits() & ~0xf000ULL) | 0x4000U, (random_bits() >> 3U) | (1ULL << 63U)};
-  static std::atomic<std::int64_t> reserved = 0;
-  first_ = id_after(origin, reserved.fetch_add(size, std::memory_order_relaxed));
-  taken_ = 0;
+  constexpr std::uint64_t size = 1024;
+  static const std::uint64_t key = (random_bits() & ~0xf000ULL) | 0x4000U;
+  // It starts far enough down that counting never reaches the UUID's variant bits.
+  static std::atomic<std::uint64_t> unreserved = (random_bits() >> 3U) | (1ULL << 63U);
+  key_ = key;
+  next_ = unreserved.fetch_add(size, std::memory_order_relaxed);
+  end_ = next_ + size;
 }
 
 }  // namespace plugbay::kernel

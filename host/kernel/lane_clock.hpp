@@ -31,9 +31,14 @@ class LaneClock {
   // The latest reading, for which a lane pays nothing.
   Time last() const { return last_; }
   std::int64_t last_wall_time() const { return wall_time_at(last_); }
-  // So that nothing seems to come before its cause, which another thread may have stamped.
-  void catch_up(std::int64_t wall_time) {
-    if (wall_time > last_wall_time()) read();
+  // If another thread's stamp seems to lie ahead, it catches up, so that no effect seems to come
+  // before its cause.
+  Duration age_of(std::int64_t wall_time) {
+    const std::int64_t age = last_wall_time() - wall_time;
+    if (age >= 0) [[likely]]
+      return Duration(age);
+    read();
+    return Duration(std::max<std::int64_t>(0, last_wall_time() - wall_time));
   }
   // Each send and each call into a plugin asks, so this tells how fine-grained the work is.
   std::uint64_t uses() const { return uses_; }

@@ -11,6 +11,7 @@ class Lazy {
   explicit operator bool() const { return part_ != nullptr; }
   const Part& operator*() const { return part_ ? *part_ : blank; }
   const Part* operator->() const { return &**this; }
+  Part& existing() { return *part_; }
   Part& edit() {
     if (!part_) [[unlikely]]
       make();

@@ -11,20 +11,23 @@ std::size_t Mailbox::requests() const {
   return count;
 }
 
-void Mailbox::push_charged(MessagePtr message, Outbox& sender, Agent& owner) {
+void Mailbox::charge(const Message& message, Outbox& sender, Agent& owner) {
   // One charge serves for a run of small messages. It is kept short, since it ends all at once.
   constexpr std::size_t longest_run = 256;
   constexpr std::size_t heaviest_run = 64U << 10U;
-  const std::size_t weight = message->weight();
+  const std::size_t weight = message.weight();
   if (!charges_.empty() && charges_.back().is_to(sender) && charges_.back().messages() < longest_run &&
       charges_.back().bytes() < heaviest_run) {
     charges_.back().extend(weight);
   } else {
-    charges_.push({sender, &owner, weight});
+    begin_charge(sender, owner, weight);
   }
   ++charged_messages_;
   charged_bytes_ += weight;
-  push(std::move(message));
+}
+
+[[gnu::noinline]] void Mailbox::begin_charge(Outbox& sender, Agent& owner, std::size_t weight) {
+  charges_.push({sender, &owner, weight});
 }
 
 void Mailbox::admit(Charges& released) {
@@ -35,7 +38,7 @@ void Mailbox::admit(Charges& released) {
   }
 }
 
-[[gnu::noinline]] MessagePtr Mailbox::pop_by_priority() {
+MessagePtr Mailbox::pop() {
   std::size_t chosen = priorities;
   bool overdue = false;
   for (std::size_t level = 0; level < priorities && !overdue; ++level) {

@@ -7,6 +7,7 @@
 #include "kernel/fifo.hpp"
 #include "kernel/message.hpp"
 #include "kernel/outbox.hpp"
+#include "kernel/prefetch.hpp"
 #include "kernel/spec.hpp"
 
 namespace plugbay::kernel {
@@ -25,22 +26,25 @@ class Mailbox {
   void set_limits(MailboxLimits limits) { limits_ = limits; }
 
   void push(MessagePtr message) {
-    ++size_;
-    bytes_ += message->weight();
-    queues_[static_cast<std::size_t>(message->priority - PLUGBAY_LOW)].push(std::move(message));
+    const auto level = static_cast<std::size_t>(message->priority - PLUGBAY_LOW);
+    push_at(level, std::move(message));
   }
+  void push_normal(MessagePtr message) { push_at(normal, std::move(message)); }
   // For mail beyond the bound, which is charged to its sender until there is room for it.
-  void push_charged(MessagePtr message, Outbox& sender, Agent& owner);
+  // Call it before the push.
+  void charge(const Message& message, Outbox& sender, Agent& owner);
 
-  // What pop would give, if all are of normal priority. Otherwise null.
-  const Message* plain_front() const {
-    return size_ > 0 && queues_[normal].size() == size_ ? queues_[normal].front().get() : nullptr;
-  }
   // The most urgent message, unless another has been passed over too often.
-  MessagePtr pop() {
-    if (queues_[normal].size() != size_) [[unlikely]]
-      return pop_by_priority();
-    passed_over_ = {};
+  MessagePtr pop();
+  // Whether there is mail, all of normal priority, and the first is no request and has no deadline.
+  bool has_plain_next() const {
+    if (size_ == 0 || queues_[normal].size() != size_) return false;
+    const plugbay_origin& origin = queues_[normal].front()->origin;
+    return origin.deadline == 0 && origin.flags == 0;
+  }
+  MessagePtr pop_plain() {
+    constexpr std::size_t ahead = 3;
+    if (size_ > ahead) prefetch<4>(queues_[normal][ahead].get());
     return pop_from(normal);
   }
   // The oldest of the least urgent.
@@ -59,7 +63,12 @@ class Mailbox {
   static constexpr std::size_t priorities = 4;
   static constexpr std::size_t normal = PLUGBAY_NORMAL - PLUGBAY_LOW;
 
-  MessagePtr pop_by_priority();
+  void begin_charge(Outbox& sender, Agent& owner, std::size_t weight);
+  void push_at(std::size_t level, MessagePtr message) {
+    ++size_;
+    bytes_ += message->weight();
+    queues_[level].push(std::move(message));
+  }
   MessagePtr pop_from(std::size_t level) {
     MessagePtr message = queues_[level].pop();
     --size_;
@@ -67,12 +76,13 @@ class Mailbox {
     return message;
   }
 
-  MailboxLimits limits_;
-  std::array<Fifo<MessagePtr>, priorities> queues_;  // least urgent first
-  std::array<std::uint8_t, priorities> passed_over_{};
-  Fifo<Charge> charges_;
+  // What every message needs comes first, and so lies together.
   std::size_t size_ = 0;
   std::size_t bytes_ = 0;
+  MailboxLimits limits_;
+  Fifo<Charge> charges_;
+  std::array<Fifo<MessagePtr>, priorities> queues_;  // least urgent first
+  std::array<std::uint8_t, priorities> passed_over_{};
   std::size_t charged_messages_ = 0;
   std::size_t charged_bytes_ = 0;
 };

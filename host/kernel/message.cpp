@@ -65,12 +65,13 @@ MessagePtr Message::make(const Envelope& envelope, const plugbay_origin& cause,
   message->priority = outgoing.priority;
   message->status = PLUGBAY_OK;
   message->reserved = 0;
-  char* next = reinterpret_cast<char*>(message + 1);
-  message->payload = keep(outgoing.payload, next);
-  const char* const texts = keep(to_abi(envelope.texts), next).data;
+  char* const texts = reinterpret_cast<char*>(message + 1);
+  envelope.copy_texts(texts);
   message->from = {texts, envelope.from_size};
   message->to = {texts + envelope.from_size + 1, envelope.to_size};
   message->port = {texts + envelope.from_size + envelope.to_size + 2, envelope.port_size};
+  char* next = texts + envelope.texts.size();
+  message->payload = keep(outgoing.payload, next);
   message->name = keep(outgoing.name, next);
   message->metadata = keep(outgoing.metadata, next);
   return {message, false};

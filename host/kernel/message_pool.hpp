@@ -4,6 +4,8 @@
 #include <new>
 #include <utility>
 
+#include "kernel/prefetch.hpp"
+
 namespace plugbay::kernel {
 
 // The blocks of small messages that one lane has freed, for it to use again. Other threads keep
@@ -20,7 +22,9 @@ class MessagePool {
   void* take() {
     if (free_ == nullptr) return ::operator new(block_size);
     --count_;
-    return std::exchange(free_, free_->next);
+    void* const block = std::exchange(free_, free_->next);
+    prefetch<4>(free_);
+    return block;
   }
   void give(void* block) {
     if (count_ >= limit_) return ::operator delete(block);

@@ -80,23 +80,23 @@ class Recorder {
   // Called before anyone can see the messages. All are recorded or none, and a failure refuses
   // them.
   virtual Result accepted(std::span<const Posting> postings, const Provenance& provenance) = 0;
-  // The same for plain mail that was made from this envelope. False is a failure.
-  virtual bool posted(const Envelope& envelope, const Message& message, Occasion occasion,
-                      std::uint64_t mark) = 0;
-
-  // The agent is about to be given this task, reply or wake. If false, it must not be.
-  virtual bool taken(const Label& agent, const Message& message) = 0;
   // What the host said to a call other than a send or reply that succeeded.
   virtual void answered(std::string_view agent, const HostAnswer& answer, Occasion occasion) = 0;
-  virtual void handled(const Label& agent, Id message) = 0;
-  // `handled` and then `taken`, for mail.
-  virtual bool moved_on(const Label& agent, Id handled, const Message& taken) = 0;
   virtual void buried(std::string_view agent, const Message& message, const Result& why) = 0;
   // `is_break` if the state does not follow from the agent's past. `unechoed` are the hashes of the
   // loose sends that it has yet to repeat.
   virtual void snapshot(std::string_view agent, const std::optional<SavedState>& state,
                         bool is_break, std::span<const std::uint64_t> unechoed) = 0;
   virtual void note(const Note& note) = 0;
+
+  // These are on every message's way, where a virtual call costs too much, so the journal defines them.
+  // As `accepted`, for plain mail that was made from this envelope. False is a failure.
+  bool posted(const Envelope& envelope, const Message& message, Occasion occasion, std::uint64_t mark);
+  // The agent is about to be given this task, reply or wake. If false, it must not be.
+  bool taken(const Label& agent, const Message& message);
+  void handled(const Label& agent, Id message);
+  // `handled` and then `taken`, for mail.
+  bool moved_on(const Label& agent, Id done, const Message& next);
 
   Result accepted(const Message& message, std::span<const std::string_view> receivers,
                   const Provenance& provenance = {}) {

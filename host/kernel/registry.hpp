@@ -16,8 +16,6 @@
 
 namespace plugbay::kernel {
 
-using Receivers = boost::container::small_vector<Agent*, 2>;
-
 struct Resolution {
   Receivers receivers;
   const void* key = nullptr;  // stands for these receivers; null if nothing has the address

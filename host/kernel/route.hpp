@@ -8,19 +8,21 @@
 #include <vector>
 
 #include "kernel/envelope.hpp"
+#include "kernel/prefetch.hpp"
 #include "kernel/short_bytes.hpp"
 
 namespace plugbay::kernel {
 
 class Agent;
+using Receivers = boost::container::small_vector<Agent*, 2>;
 
-// Where an address or port of one sender leads, until the wiring changes.
+// Where an address or port of one sender leads, until the wiring changes, an agent ends or
+// the host begins to stop.
 struct Route : Envelope {
   using Envelope::Envelope;
 
-  std::vector<Agent*> receivers;
+  Receivers receivers;
   bool is_port = false;
-  bool omits_finished = false;  // which get dead letters again once the host is stopping
 };
 
 // The routes that one sender has used. For one thread at a time.
@@ -34,6 +36,7 @@ class RouteCache {
     if (last_ != nullptr && last_->is_port == is_port && same_bytes(last_->address, address)) return last_;
     return search(address, is_port);
   }
+  void prefetch_last() const { prefetch<3>(last_); }
   // Whether the last find came to nothing. Only then may a route be added.
   bool is_missing() const { return last_ == nullptr; }
   void add(std::unique_ptr<Route> route);

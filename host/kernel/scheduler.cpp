@@ -78,7 +78,7 @@ class Lane {
     begin_slice(turn);
     fine_slices_ = coarse_slices_ = 0;
     while (Runnable* runnable = next(turn)) {
-      turn.calls_ = 0;
+      turn.has_called_ = false;
       running.store(runnable, std::memory_order_release);
       if (runnable->run(turn)) push(*runnable);
       turns.store(turns.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);

@@ -23,15 +23,18 @@ class Turn {
 
   const Scheduler& pool() const { return pool_; }
   // Counts one finished call into a plugin. False once the turn is over.
-  bool spend() { return LaneClock::here().now() < slice_end_ && ++calls_ < max_calls; }
+  bool spend() {
+    has_called_ = true;
+    return LaneClock::here().now() < slice_end_;
+  }
+  bool is_over() const { return has_called_ && LaneClock::here().last() >= slice_end_; }
 
  private:
   friend class Lane;
-  static constexpr unsigned max_calls = 1024;
 
   const Scheduler& pool_;
   Time slice_end_;
-  unsigned calls_ = 0;
+  bool has_called_ = false;
 };
 
 class Runnable {

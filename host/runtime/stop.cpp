@@ -88,6 +88,7 @@ void stop_agents(System& system) {
       system.journal.is_on_disk() &&
       (system.opened ? system.stop_deadline.load() != kernel::never : system.resumes);
   system.kernel.stopping = true;
+  system.kernel.registry.outdate_routes();
   system.kernel.changes.notify();
   // A change under way sees that the host is stopping, and gives up.
   // By the system clock, because g++ 12's thread sanitizer does not know the other kind of lock.

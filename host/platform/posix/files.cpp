@@ -178,6 +178,7 @@ MappedFile::MappedFile(const Path& path, std::size_t size, bool prefilled)
     void* const memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
     if (memory != MAP_FAILED) {
       bytes_ = {static_cast<char*>(memory), size};
+      if (prefilled) ::madvise(memory, size, MADV_POPULATE_WRITE);
       return;
     }
     error = errno;
