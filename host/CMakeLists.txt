@@ -19,19 +19,24 @@ target_link_libraries(plugbay_runtime
   PRIVATE fmt::fmt yaml-cpp ${CMAKE_DL_LIBS})
 
 file(GLOB program_sources CONFIGURE_DEPENDS cli/*.cpp control/*.cpp testing/*.cpp)
-add_executable(plugbay ${program_sources})
+list(FILTER program_sources EXCLUDE REGEX "cli/main.cpp$")
+add_library(plugbay_commands STATIC ${program_sources})
 set_source_files_properties(cli/app.cpp PROPERTIES
   COMPILE_DEFINITIONS PLUGBAY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(plugbay PRIVATE Plugbay::runtime CLI11::CLI11 fmt::fmt)
+target_link_libraries(plugbay_commands PUBLIC Plugbay::runtime PRIVATE CLI11::CLI11 fmt::fmt)
 
-# The program is meant to be small: -O3 makes the runtime a third larger and no faster, and the
-# commands are not on any message's way.
+# The runtime comes first, so that of each inline function, the linker keeps the copy built for speed.
+add_executable(plugbay cli/main.cpp $<TARGET_OBJECTS:plugbay_runtime>)
+target_link_libraries(plugbay PRIVATE plugbay_commands)
+
+# The program is meant to stay under 3 MiB, which -O3 would pass by a third. Pairing up stores stalls
+# the loads that follow them.
 target_compile_options(plugbay_runtime PRIVATE $<$<CONFIG:Release>:-O2> -ffunction-sections -fno-tree-slp-vectorize)
-target_compile_options(plugbay PRIVATE $<$<CONFIG:Release>:-Os> -ffunction-sections)
+target_compile_options(plugbay_commands PRIVATE $<$<CONFIG:Release>:-Os> -ffunction-sections)
 target_link_options(plugbay PRIVATE LINKER:--gc-sections)
 
 # Nearly every file includes these, and parsing them is a third of the build.
-foreach(target plugbay_runtime plugbay)
+foreach(target plugbay_runtime plugbay_commands)
   target_precompile_headers(${target} PRIVATE
     <algorithm> <condition_variable> <filesystem> <functional> <map> <set> <thread> <unordered_map>
     <boost/container/small_vector.hpp> <boost/json/value.hpp> <fmt/format.h>)

@@ -54,14 +54,14 @@ Journal::Journal(const Settings& settings, const fs::path& state_dir, const Job&
         return each.second.has(kernel::persists);
       })) {
   if (opening_.resumes) {
-    history_.begin();
+    history_.log.begin();
     return;
   }
   // Both must be safe before the new run exists, since the old one may then be trimmed.
   keep_leftovers();
   opening_.past.job = job.fingerprint;
   if (any_persists_) platform::replace_file(files_.base(), Base{0, opening_.past}.encoded(), true);
-  history_.append(Noted{{kernel::Note::Kind::job, {}, job.fingerprint}});
+  history_.log.append(Noted{{kernel::Note::Kind::job, {}, job.fingerprint}});
 }
 
 void Journal::keep_leftovers() {
@@ -102,7 +102,7 @@ kernel::Result Journal::result_if(bool succeeded) const {
 kernel::Result Journal::accepted(std::span<const kernel::Posting> postings,
                                  const kernel::Provenance& provenance) {
   return result_if(attempt([&] {
-    history_.append_all(postings.size(), [&](std::size_t i) {
+    history_.log.append_all(postings.size(), [&](std::size_t i) {
       return AcceptedView{*postings[i].message, postings[i].receivers, provenance,
                           postings.size() - i - 1};
     });
@@ -111,21 +111,21 @@ kernel::Result Journal::accepted(std::span<const kernel::Posting> postings,
 
 void Journal::answered(std::string_view agent, const kernel::HostAnswer& answer,
                        kernel::Occasion occasion) {
-  attempt([&] { history_.append(Answered{agent, occasion, answer}); });
+  attempt([&] { history_.log.append(Answered{agent, occasion, answer}); });
 }
 
 void Journal::buried(std::string_view agent, const kernel::Message& message,
                      const kernel::Result& why) {
   attempt([&] {
     dead_letters_.append(DeadLetter{message, agent, why.status, why.reason, kernel::wall_time()});
-    history_.append(Buried{message.id(), agent});
+    history_.log.append(Buried{message.id(), agent});
   });
 }
 
 void Journal::snapshot(std::string_view agent, const std::optional<kernel::SavedState>& state,
                        bool is_break, std::span<const std::uint64_t> unechoed) {
   attempt([&] {
-    history_.append(Snapshot{agent,
+    history_.log.append(Snapshot{agent,
                              is_break,
                              state.has_value(),
                              state ? state->version : 0,
@@ -138,7 +138,7 @@ void Journal::note(const kernel::Note& note) {
   const bool is_start =
       note.kind == kernel::Note::Kind::started || note.kind == kernel::Note::Kind::resumed;
   if (is_start && (note.first & kernel::persists) != 0) any_persists_ = true;
-  attempt([&] { history_.append(Noted{note}); });
+  attempt([&] { history_.log.append(Noted{note}); });
 }
 
 kernel::Result Journal::retried(std::string_view agent, Id dead_letter) {
@@ -149,7 +149,7 @@ kernel::Result Journal::sync() {
   // Even after a write has failed, what came before it can be made safe.
   try {
     dead_letters_.sync();
-    history_.sync();
+    history_.log.sync();
     return {};
   } catch (const std::exception& error) {
     fail(error.what());
@@ -165,7 +165,7 @@ void Journal::close(bool has_finished) {
   }
   if (compactor_) compactor_->stop();
   attempt([&] {
-    history_.close();
+    history_.log.close();
     dead_letters_.close();
     if (!has_finished || !is_on_disk()) return;
     const Base lasting{

@@ -40,7 +40,7 @@ class Journal final : public kernel::Recorder {
   // Unless the run has finished, the next host resumes it.
   void close(bool has_finished);
 
-  const Source& history() const { return history_; }
+  const Source& history() const { return history_.log; }
   const Source& dead_letters() const { return dead_letters_; }
 
  private:
@@ -60,7 +60,7 @@ class Journal final : public kernel::Recorder {
   }
   template <class Record>
   [[gnu::noinline]] void append_long(const Record& record) {
-    history_.append(record);
+    history_.log.append(record);
   }
   void fail(std::string_view cause);
   kernel::Result result_if(bool succeeded) const;
@@ -70,8 +70,7 @@ class Journal final : public kernel::Recorder {
   Opening opening_;
   RunFiles files_;
   std::unique_ptr<Compactor> compactor_;
-  Log history_;
-  Shorthand shorthand_{history_};
+  Shorthand history_;
   Log dead_letters_;
   std::atomic<bool> any_persists_;
   std::atomic<bool> closed_ = false;

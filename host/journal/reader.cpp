@@ -7,7 +7,8 @@
 namespace plugbay::journal {
 namespace {
 
-constexpr std::size_t piece_size = 256U << 10U;
+// Small enough for the heap to reuse, and to stay in the cache.
+constexpr std::size_t piece_size = 120U << 10U;
 constexpr std::size_t sector_size = 512;
 // A search tries every position, so it passes over what claims to be long: it would take the
 // square.

@@ -34,10 +34,12 @@ bool Shorthand::post(const kernel::Envelope& envelope, const kernel::Message& me
   const Id parent = Id(message.parent) ? Id(message.parent) : id;
   if (!is_near(parent, id.low) || message.metadata.size > std::numeric_limits<std::uint16_t>::max()) return false;
   const bool has_mark = kernel::Echoes::covers(occasion);
-  const std::size_t size = sizeof(PostHead) + (has_mark ? sizeof mark : 0) + message.name.size +
-                           message.metadata.size + message.payload.size;
+  const plugbay_bytes payload = message.payload;
+  const std::size_t name_size = message.name.size;
+  const std::size_t metadata_size = message.metadata.size;
+  const std::size_t size = sizeof(PostHead) + (has_mark ? sizeof mark : 0) + name_size + metadata_size + payload.size;
 
-  Log::Pen pen(log_);
+  Log::Pen pen(log);
   if (envelope.listing.segment != pen.segment() || !pen.has_room(frame_size(size))) [[unlikely]] {
     define(pen,
            RouteText{envelope.from(), envelope.to(), envelope.port(), envelope.address,
@@ -50,25 +52,25 @@ bool Shorthand::post(const kernel::Envelope& envelope, const kernel::Message& me
   MemorySink record{pen.next_record()};
   const auto put = [&record](std::uint64_t word) { record.put(&word, sizeof word); };
   put(ShortHead::of(RecordKind::short_accepted, envelope.listing.number, steps(base_, id)).word());
-  put(static_cast<std::uint32_t>(steps(id.low, parent)) | (traits << 32U) | (message.name.size << 40U) | (message.metadata.size << 48U));
+  put(static_cast<std::uint32_t>(steps(id.low, parent)) | (traits << 32U) | (name_size << 40U) | (metadata_size << 48U));
   put(static_cast<std::uint64_t>(message.timestamp));
   put(message.origin.trace.high);
   put(message.origin.trace.low);
   if (has_mark) put(mark);
   char* next = record.next;
-  if (message.name.size + message.metadata.size > 0) {
-    kernel::copy_bytes(next, message.name.data, message.name.size);
-    kernel::copy_bytes(next + message.name.size, message.metadata.data, message.metadata.size);
-    next += message.name.size + message.metadata.size;
+  if (name_size + metadata_size > 0) {
+    kernel::copy_bytes(next, message.name.data, name_size);
+    kernel::copy_bytes(next + name_size, message.metadata.data, metadata_size);
+    next += name_size + metadata_size;
   }
-  kernel::copy_bytes(next, message.payload.data, message.payload.size);
+  kernel::copy_bytes(next, payload.data, payload.size);
   pen.seal(size);
   return true;
 }
 
 bool Shorthand::step(RecordKind kind, const kernel::Label& agent, Id message) {
   constexpr std::size_t needed = frame_size(sizeof(ShortHead));
-  Log::Pen pen(log_);
+  Log::Pen pen(log);
   if (agent.listing.segment != pen.segment() || !pen.has_room(needed)) [[unlikely]]
     define(pen, AgentName{agent.name}, agent.listing, agents_, needed);
   if (!is_near(message, base_)) return false;
@@ -77,7 +79,7 @@ bool Shorthand::step(RecordKind kind, const kernel::Label& agent, Id message) {
 }
 
 bool Shorthand::move_on(const kernel::Label& agent, Id handled, Id taken) {
-  Log::Pen pen(log_);
+  Log::Pen pen(log);
   if (agent.listing.segment != pen.segment() || !pen.has_room(frame_size(sizeof(MovedOn))) ||
       !is_near(taken, base_) || !is_near(handled, taken.low) ||
       !MovedOn::fits(agent.listing.number, steps(base_, taken), steps(taken.low, handled)))

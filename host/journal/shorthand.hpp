@@ -5,17 +5,20 @@
 
 namespace plugbay::journal {
 
-// Writes short records, each after the definitions that its segment still lacks. Its members
+// A log that also takes short records, each after the definitions that its segment still lacks. Its members
 // return false, with no record made, for what has no short form.
 class Shorthand {
  public:
-  explicit Shorthand(Log& log) : log_(log) {}
+  Shorthand(std::unique_ptr<Store> store, SegmentId last, std::uint64_t keep, Keeper* keeper)
+      : log(std::move(store), last, keep, keeper) {}
 
   bool post(const kernel::Envelope& envelope, const kernel::Message& message,
             kernel::Occasion occasion, std::uint64_t mark);
   // `kind` is that of a short Taken or Handled.
   bool step(RecordKind kind, const kernel::Label& agent, Id message);
   bool move_on(const kernel::Label& agent, Id handled, Id taken);
+
+  Log log;
 
  private:
   template <class Definition>
@@ -28,7 +31,6 @@ class Shorthand {
   }
   static std::int32_t steps(std::uint64_t from, Id to) { return static_cast<std::int32_t>(to.low - from); }
 
-  Log& log_;
   const std::uint64_t key_ = kernel::key_of(kernel::new_id());
   // Under the log's lock.
   std::uint32_t segment_ = 0;

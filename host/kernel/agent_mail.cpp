@@ -36,7 +36,6 @@ Agent::TurnEnd Agent::run_calmly(Turn& turn) {
   mutex_.lock();
   if (is_calm_) {
     desk_.existing().routes.prefetch_last();
-    prefetch<2>(instance_.get());
   }
   Id unrecorded;  // the last that it handled
   bool may_go_on = true;
@@ -57,6 +56,8 @@ Agent::TurnEnd Agent::run_calmly(Turn& turn) {
 bool Agent::handle_plainly(Turn& turn, Id& unrecorded, bool& may_go_on) {
   Desk& own = desk_.existing();
   LaneClock& clock = LaneClock::here();
+  Recorder& recorder = kernel_.recorder;
+  const Instance::Handler handler = instance_->handler();
   const MessagePtr message = own.mailbox.pop_plain();
   own.in_hand = message.get();
   counts_.waited += clock.age_of(message->timestamp);
@@ -64,11 +65,10 @@ bool Agent::handle_plainly(Turn& turn, Id& unrecorded, bool& may_go_on) {
   busy_since_.store(began, std::memory_order_relaxed);
   own.mailbox.can_admit() ? unlock_and_admit() : mutex_.unlock();
 
-  Recorder& recorder = kernel_.recorder;
   const bool is_recorded = unrecorded ? recorder.moved_on(label_, unrecorded, *message) : recorder.taken(label_, *message);
   detail::TextOutput reason;
   // What cannot be recorded is left to the next host.
-  const plugbay_status status = is_recorded ? instance_->deliver_plainly(*message, reason) : PLUGBAY_PENDING;
+  const plugbay_status status = is_recorded ? handler(*message, reason) : PLUGBAY_PENDING;
   may_go_on = turn.spend();
   const Duration worked = clock.last() - began;
   const bool needs_snapshot = counts_tape_ && count_for_snapshot(*message, worked);

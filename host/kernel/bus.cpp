@@ -84,25 +84,24 @@ Result outbox_full(std::string_view sender) {
 Id Bus::post(const Poster& sender, const plugbay_outgoing& outgoing, const plugbay_origin& cause,
              Occasion occasion, std::uint64_t mark) {
   if (!is_plain(outgoing)) return {};
-  const Route* const route =
-      sender.known.find(sender.agent, kernel_.registry.version(), view(outgoing.to),
-                        (outgoing.flags & PLUGBAY_EMIT) != 0);
+  Recorder& recorder = sender.kernel.recorder;
+  const Route* const route = sender.known.find(sender.agent, sender.kernel.registry.version(), view(outgoing.to),
+                                               (outgoing.flags & PLUGBAY_EMIT) != 0);
   if (route == nullptr || sender.outbox.full()) return {};
   if (!needs_no_parsing(outgoing) && !check_content(outgoing).ok()) return {};
+  const std::span receivers(route->receivers.data(), route->receivers.size());
+  const bool is_ordinary = outgoing.priority == PLUGBAY_NORMAL && outgoing.content != PLUGBAY_EVENT;
+  if (receivers.size() == 1) prefetch<3>(receivers[0], 64);
 
-  if (route->receivers.size() == 1) prefetch<4>(route->receivers[0]);
   MessagePtr message = Message::make(*route, cause, outgoing);
   const Id id = message->id();
-  if (!kernel_.recorder.posted(*route, *message, occasion, mark)) return {};
-  if (route->receivers.empty()) return id;
-  message->share_among(route->receivers.size());
+  if (!recorder.posted(*route, *message, occasion, mark)) return {};
+  if (receivers.empty()) return id;
+  message->share_among(receivers.size());
   const Message& shared = *message.detach();
-  if (outgoing.priority == PLUGBAY_NORMAL && outgoing.content != PLUGBAY_EVENT) {
-    for (Agent* receiver : route->receivers) receiver->accept_plain(shared, sender.outbox);
-  } else {
-    for (Agent* receiver : route->receivers) receiver->accept({&shared, false}, sender.outbox);
-  }
-  if (sender.agent != nullptr && !sender.outbox.empty()) kernel_.jams.watch(*sender.agent);
+  for (Agent* receiver : receivers)
+    is_ordinary ? receiver->accept_plain(shared, sender.outbox) : receiver->accept({&shared, false}, sender.outbox);
+  if (sender.agent != nullptr && !sender.outbox.empty()) sender.kernel.jams.watch(*sender.agent);
   return id;
 }
 
@@ -121,7 +120,7 @@ void Bus::remember(const Leg& leg, const plugbay_outgoing& outgoing, RouteCache&
 Result Bus::send(const Requests::Asker& sender, Outbox& outbox, const plugbay_outgoing& outgoing,
                  Id& id, Provenance provenance, RouteCache* known) {
   thread_local RouteCache routes_of_thread;
-  const Poster poster{sender.agent, outbox, known != nullptr ? *known : routes_of_thread};
+  const Poster poster{kernel_, sender.agent, outbox, known != nullptr ? *known : routes_of_thread};
   const bool may_be_posted = is_plain(outgoing) && provenance.occasion != Occasion::listed;
   if (may_be_posted) {
     id = post(poster, outgoing, sender.cause, provenance.occasion, provenance.mark);

@@ -3,7 +3,6 @@
 
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,12 +30,6 @@ struct Envelope {
       texts.push_back('\0');
     }
     texts.resize((texts.size() + piece - 1) / piece * piece);
-  }
-
-  void copy_texts(char* into) const {
-    const char* const first = texts.data();
-    const std::size_t size = texts.size();
-    for (std::size_t done = 0; done < size; done += piece) std::memcpy(into + done, first + done, piece);
   }
 
   std::string_view from() const { return {texts.data(), from_size}; }

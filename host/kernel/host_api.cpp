@@ -149,7 +149,7 @@ Id post_from_handler(plugbay_instance self, const plugbay_outgoing* message) noe
       message->size < sizeof *message || scope.instance->phase() != Instance::Phase::started)
     return {};
   Agent& agent = scope.instance->agent();
-  return agent.kernel().bus.post({&agent, agent.outbox(), agent.routes()}, *message,
+  return Bus::post({agent.kernel(), &agent, agent.outbox(), agent.routes()}, *message,
                                  message->cause != nullptr ? *message->cause : scope.cause,
                                  Occasion::take, 0);
 } catch (const std::exception&) {

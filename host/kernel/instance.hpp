@@ -54,14 +54,21 @@ class Instance {
   // Both set `pending` if the work goes on after the call. Stop does nothing unless it has started.
   Result stop(std::int32_t reason, bool& pending);
   Result deliver(const Message& message, const plugbay_origin& cause, Take* take, bool& pending);
-  // For mail that is its own cause, and is not taped.
-  plugbay_status deliver_plainly(const Message& message, plugbay_output& reason) {
-    Scope scope{this, "deliver", message.origin, &message};
-    Scope* const outer = std::exchange(running, &scope);
-    const plugbay_status status = plugin_->deliver(object_, &message, &reason);
-    running = outer;
-    return status;
-  }
+  // Delivers mail that is its own cause, and is not taped.
+  struct Handler {
+    Instance* instance;
+    decltype(plugbay_plugin::deliver) deliver;
+    void* object;
+
+    plugbay_status operator()(const Message& message, plugbay_output& reason) const {
+      Scope scope{instance, "deliver", message.origin, &message};
+      Scope* const outer = std::exchange(running, &scope);
+      const plugbay_status status = deliver(object, &message, &reason);
+      running = outer;
+      return status;
+    }
+  };
+  Handler handler() { return {this, plugin_->deliver, object_}; }
   Result failure(plugbay_status status, std::string_view reason) const;
   // For a stop that is not final, where nothing is waited for.
   Result stop(std::int32_t reason);

@@ -53,9 +53,20 @@ class Lane {
   void push(Runnable& runnable) {
     const std::lock_guard lock(mutex_);
     queue_.push(&runnable);
+    has_queue_.store(true, std::memory_order_relaxed);
+  }
+  // On its own thread. A chain of agents that each wake one other never needs the queue.
+  void push_own(Runnable& runnable) {
+    if (has_queue_.load(std::memory_order_relaxed) || first_.load(std::memory_order_relaxed) != nullptr)
+      return push(runnable);
+    first_.store(&runnable, std::memory_order_release);
   }
   Runnable* pop() {
+    if (first_.load(std::memory_order_relaxed) != nullptr) {
+      if (Runnable* const first = first_.exchange(nullptr, std::memory_order_acquire)) return first;
+    }
     const std::lock_guard lock(mutex_);
+    has_queue_.store(queue_.size() > 1, std::memory_order_relaxed);
     return queue_.empty() ? nullptr : queue_.pop();
   }
 
@@ -127,17 +138,19 @@ class Lane {
 
   void share_half() {
     if (!pool.has_free_lane_.load(std::memory_order_relaxed)) return;
-    std::vector<Runnable*> half;
-    {
-      const std::lock_guard lock(mutex_);
-      for (std::size_t count = queue_.size() / 2; count > 0; --count) half.push_back(queue_.pop());
+    std::unique_lock lock(mutex_);
+    const std::size_t queued = queue_.size() + (first_.load(std::memory_order_relaxed) != nullptr ? 1 : 0);
+    lock.unlock();
+    for (std::size_t count = queued / 2; count > 0; --count) {
+      if (Runnable* const runnable = pop()) pool.share(*runnable);
     }
-    for (Runnable* runnable : half) pool.share(*runnable);
   }
 
   std::uint64_t uses_before_slice_ = 0;
   unsigned fine_slices_ = 0;
   unsigned coarse_slices_ = 0;
+  std::atomic<Runnable*> first_ = nullptr;  // ahead of the queue
+  std::atomic<bool> has_queue_ = false;
   SpinLock mutex_;
   Fifo<Runnable*> queue_;
   asio::io_context context_{1};
@@ -174,7 +187,7 @@ Scheduler::~Scheduler() {
 
 void Scheduler::schedule(Runnable& runnable) {
   if (current_lane != nullptr && &current_lane->pool == this) [[likely]] {
-    current_lane->push(runnable);
+    current_lane->push_own(runnable);
   } else {
     share(runnable);
   }

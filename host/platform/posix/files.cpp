@@ -68,10 +68,12 @@ std::optional<std::string> read_file(const Path& path, std::uint64_t offset, std
   if (!file || (offset > 0 && ::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0)) {
     fail("read", path);
   }
+  constexpr std::size_t longest_step = 1U << 20U;
   std::string content;
   while (content.size() < limit) {
     const std::size_t had = content.size();
-    content.resize(had + std::min(limit - had, std::clamp<std::size_t>(had, 1U << 16U, 1U << 20U)));
+    const std::size_t more = limit <= longest_step ? limit : std::clamp<std::size_t>(had, 1U << 14U, longest_step);
+    content.resize(had + std::min(limit - had, more));
     const ssize_t got =
         retrying([&] { return ::read(file.get(), &content[had], content.size() - had); });
     if (got < 0) fail("read", path);
