@@ -16,6 +16,7 @@ constexpr std::size_t usual_buffer = 16U << 10U;
 }  // namespace
 
 bool Channel::write(const Packet& packet) {
+  ++packets_written_;
   const std::size_t room = sizeof(Size) + packet.most_encoded_size();
   if (room > largest_packet)
     throw Error(Status::too_large, "more than 1 GiB cannot pass between processes");
@@ -32,10 +33,14 @@ bool Channel::write(const Packet& packet) {
 }
 
 std::optional<Packet> Channel::read(const std::function<bool()>& keep_waiting) {
-  if (const auto packet = hatch_ ? hatch_->await() : std::nullopt)
-    return decode_packet(from_hatch_.assign(*packet));
+  if (const auto passed = hatch_ && !awaits_stream_ ? hatch_->await() : std::nullopt) {
+    std::string_view copy = from_hatch_.assign(*passed);
+    return decode_packet(copy);
+  }
   const kernel::Scheduler::Waiting waiting;
-  return read_stream(keep_waiting);
+  std::optional<Packet> packet = read_stream(keep_waiting);
+  awaits_stream_ = !packet;
+  return packet;
 }
 
 std::optional<Packet> Channel::read_stream(const std::function<bool()>& keep_waiting) {
@@ -51,7 +56,8 @@ std::optional<Packet> Channel::read_stream(const std::function<bool()>& keep_wai
     if (size > largest_packet) throw Error(Status::invalid, "a packet is past its size limit");
     if (filled_ >= sizeof size + size) {
       used_ = sizeof size + size;
-      return decode_packet(std::string_view(input_).substr(sizeof size, size));
+      std::string_view frame = std::string_view(input_).substr(sizeof size, size);
+      return decode_packet(frame);
     }
     // It grows as bytes arrive, so that a claimed size alone costs nothing.
     if (filled_ == input_.size()) input_.resize(std::min(2 * filled_, sizeof size + size));

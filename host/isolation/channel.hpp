@@ -17,6 +17,7 @@ class Channel {
       : stream_(std::move(stream)), hatch_(std::move(hatch)) {}
 
   platform::LocalStream& stream() { return stream_; }
+  std::uint64_t packets_written() const { return packets_written_; }
 
   // False if the other end is known to have gone.
   bool write(const Packet& packet);
@@ -30,6 +31,8 @@ class Channel {
   platform::LocalStream stream_;
   std::optional<Hatch> hatch_;
   std::string from_hatch_;
+  bool awaits_stream_ = false;  // a read was given up, and the next goes on with it
+  std::uint64_t packets_written_ = 0;
   std::string input_;
   std::size_t filled_ = 0;
   std::size_t used_ = 0;

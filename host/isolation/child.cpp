@@ -5,7 +5,9 @@
 #include <thread>
 
 #include "isolation/remote_host.hpp"
+#include "kernel/clock.hpp"
 #include "kernel/message.hpp"
+#include "kernel/message_pool.hpp"
 #include "loader/description.hpp"
 #include "loader/library.hpp"
 #include "platform/child_process.hpp"
@@ -16,6 +18,8 @@ namespace plugbay::isolation {
 namespace {
 
 constexpr std::chrono::milliseconds memory_check_period{5};
+// Commands and urgent mail wait for it.
+constexpr std::chrono::microseconds longest_run_ahead{50};
 
 void check_memory(std::uint64_t limit) {
   if (limit > 0 && platform::resident_bytes() > limit) platform::exit_now(out_of_memory_code);
@@ -123,18 +127,33 @@ class Child {
 }  // namespace
 
 void run_child(std::span<char*> arguments) {
-  const platform::SharedMemory slots(platform::inherited_descriptor(2), sizeof(Hatch::Slots));
-  Channel calls{platform::LocalStream(platform::inherited_descriptor(0)),
-                Hatch::for_child(slots.data())};
+  const platform::SharedMemory memory(platform::inherited_descriptor(2), sizeof(Shared));
+  Shared& shared = *static_cast<Shared*>(memory.data());
+  Channel calls{platform::LocalStream(platform::inherited_descriptor(0)), Hatch(shared.to_child, shared.to_host)};
   Channel threads{platform::LocalStream(platform::inherited_descriptor(1))};
   const std::uint64_t memory_limit = std::stoull(arguments[1]);
   std::thread(keep_watch, std::cref(calls.stream()), memory_limit).detach();
 
+  kernel::MessagePool::here().keep_at_most(64);
   Child child(arguments[0], connect_to_host(calls, threads));
+  std::uint64_t begun_ahead = 0;
   while (const std::optional<Packet> call = calls.read()) {
     detail::TextOutput out;
-    const plugbay_status status = child.perform(*call, &out);
-    check_memory(memory_limit);  // here too, so that the blame falls on the right message
+    const auto perform = [&](const Packet& packet) {
+      const plugbay_status status = child.perform(packet, &out);
+      check_memory(memory_limit);  // here too, so that the blame falls on the right message
+      return status;
+    };
+    std::string_view following = call->following;
+    const kernel::Time limit = following.empty() ? kernel::never : kernel::after(longest_run_ahead);
+    const std::uint64_t written = calls.packets_written();
+    plugbay_status status = perform(*call);
+    // It goes on only while the host has nothing to hear but that each was handled.
+    while (!following.empty() && status == PLUGBAY_OK && calls.packets_written() == written && kernel::Clock::now() < limit) {
+      shared.begun_ahead.store(++begun_ahead, std::memory_order_release);
+      out.text.clear();
+      status = perform(decode_packet(following));
+    }
     if (!calls.write(Packet::with_text(Op::result, to_abi(out.text), status))) break;
   }
   platform::kill_own_group();

@@ -2,19 +2,17 @@
 
 #include <algorithm>
 #include <boost/fiber/detail/cpu_relax.hpp>
-#include <plugbay/error.hpp>
 #include <thread>
 #include <utility>
 
 #include "kernel/clock.hpp"
+#include "platform/process.hpp"
 
 namespace plugbay::isolation {
 namespace {
 
-constexpr std::uint32_t away = 0;
-constexpr std::uint32_t listening = UINT32_MAX;
-
-constexpr unsigned spins_before_yielding = 48;
+constexpr std::uint64_t size_mask = 0xffffU;
+constexpr unsigned spins_before_yielding = 128;
 // Long enough for the other process to be woken, or the two would never get back into step.
 constexpr Duration longest_wait = std::chrono::microseconds(50);
 constexpr unsigned most_turns_sat_out = 256;
@@ -22,46 +20,46 @@ constexpr unsigned most_turns_sat_out = 256;
 }  // namespace
 
 bool Hatch::offer(std::string_view packet) {
-  // Before the packet leaves, since the answer may come at once.
-  in_.state.store(turns_to_sit_out_ == 0 ? listening : away, std::memory_order_release);
-  if (turns_to_sit_out_ > 0) --turns_to_sit_out_;
-
   const bool fits = packet.size() <= out_.bytes.size();
   if (fits) std::ranges::copy(packet, out_.bytes.begin());
-  std::uint32_t expected = listening;
-  return out_.state.compare_exchange_strong(
-             expected, fits ? static_cast<std::uint32_t>(packet.size()) : away) &&
-         fits;
+  out_.head = (++sent_ << 16U) | (fits ? packet.size() : size_mask);
+  return fits && (out_.awaited_asleep != sent_ || out_.awaited_asleep.exchange(0) != sent_);
 }
 
 std::optional<std::string_view> Hatch::await() {
-  std::uint32_t state = spin();
-  if (state == listening && in_.state.compare_exchange_strong(state, away)) {
-    turns_to_sit_out_ =
-        std::exchange(next_sitting_out_, std::min(2 * next_sitting_out_ + 1, most_turns_sat_out));
-    return std::nullopt;
+  ++received_;
+  if (!spin()) {
+    in_.awaited_asleep = received_;
+    if (!has_come() || in_.awaited_asleep.exchange(0) != received_) return std::nullopt;
   }
-  if (state == away) return std::nullopt;
-  if (state > in_.bytes.size()) throw Error(Status::invalid, "a packet is past its size limit");
-  next_sitting_out_ = 0;
-  return std::string_view(in_.bytes.data(), state);
+  const std::size_t size = in_.head & size_mask;
+  if (size > in_.bytes.size()) return std::nullopt;
+  return std::string_view(in_.bytes.data(), size);
 }
 
 // Yielding lets the other process answer even if both are on one core.
-std::uint32_t Hatch::spin() {
+bool Hatch::spin() {
+  static const unsigned spins = platform::usable_cores() > 1 ? spins_before_yielding : 0;
+  if (turns_to_sit_out_ > 0) {
+    --turns_to_sit_out_;
+    return false;
+  }
   kernel::Time limit = kernel::never;
-  for (unsigned spins = 0;; ++spins) {
-    const std::uint32_t state = in_.state.load(std::memory_order_acquire);
-    if (state != listening) return state;
-    if (spins < spins_before_yielding) {
+  for (unsigned tries = 0; !has_come(); ++tries) {
+    if (tries < spins) {
       cpu_relax();
       continue;
     }
     const kernel::Time now = kernel::Clock::now();
-    if (now >= limit) return state;
+    if (now >= limit) {
+      turns_to_sit_out_ = std::exchange(next_sitting_out_, std::min(2 * next_sitting_out_ + 1, most_turns_sat_out));
+      return false;
+    }
     limit = std::min(limit, now + longest_wait);
     std::this_thread::yield();
   }
+  next_sitting_out_ = 0;
+  return true;
 }
 
 }  // namespace plugbay::isolation

@@ -15,6 +15,7 @@ void fields(auto& codec, auto& packet) {
     codec.bytes(packet.message.payload);
   } else {
     wire::message_fields(codec, packet.message);
+    codec.bytes(packet.following);
   }
 }
 
@@ -67,10 +68,11 @@ std::string_view Packet::text() const {
   return view(message.payload);
 }
 
-Packet decode_packet(std::string_view frame) {
+[[gnu::flatten]] Packet decode_packet(std::string_view& bytes) {
   Packet packet;
-  wire::Decoder decoder(frame);
+  wire::Decoder decoder(bytes);
   fields(decoder, packet);
+  bytes = decoder.rest();
   packet.message.size = sizeof packet.message;
   return packet;
 }
@@ -78,10 +80,10 @@ Packet decode_packet(std::string_view frame) {
 std::size_t Packet::most_encoded_size() const {
   constexpr std::size_t most_besides_texts = 256;
   return most_besides_texts + message.from.size + message.to.size + message.port.size +
-         message.name.size + message.metadata.size + message.payload.size;
+         message.name.size + message.metadata.size + message.payload.size + following.size();
 }
 
-std::size_t Packet::encode(char* into) const {
+[[gnu::flatten]] std::size_t Packet::encode(char* into) const {
   wire::Encoder encoder{wire::MemorySink{into}};
   fields(encoder, *this);
   return static_cast<std::size_t>(encoder.sink.next - into);

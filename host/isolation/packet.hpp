@@ -54,6 +54,7 @@ struct Packet {
   std::int64_t first = 0;
   std::int64_t second = 0;
   plugbay_message message = {};
+  std::string_view following = {};  // of a delivery: those that the child may go straight on to
 
   static Packet with_text(Op op, plugbay_bytes text, std::int64_t first = 0,
                           std::int64_t second = 0);
@@ -70,8 +71,8 @@ struct Packet {
   std::size_t encode(char* into) const;
 };
 
-// Its bytes point into `frame`. Throws if that is not a packet.
-Packet decode_packet(std::string_view frame);
+// Takes one from the front. Its bytes point into `bytes`. Throws if that is not a packet.
+Packet decode_packet(std::string_view& bytes);
 
 // How a child says that it has passed its memory limit.
 constexpr int out_of_memory_code = 86;

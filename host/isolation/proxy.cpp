@@ -59,7 +59,8 @@ plugbay_status start(void* instance, plugbay_output* out) {
 
 const void* extension(plugbay_bytes name, std::uint32_t) {
   static constexpr kernel::ProcessExtension process{
-      [](void* instance) { return worker(instance).process_id(); }};
+      [](void* instance) { return worker(instance).process_id(); },
+      [](void* instance) -> kernel::Preview& { return worker(instance).preview(); }};
   return view(name) == kernel::ProcessExtension::name ? &process : nullptr;
 }
 

@@ -11,6 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto check_period = 50ms;
+constexpr auto catch_up_poll = 20us;
 // How long a handler has to notice an interrupt or a timeout.
 constexpr Duration time_to_give_way = 500ms;
 
@@ -22,18 +23,19 @@ Worker::Worker(const Program& program, Options options)
 
 Worker::Worker(const Program& program, Options options, Streams calls, Streams threads)
     : options_(std::move(options)),
-      calls_(std::move(calls.first), Hatch::for_host(slots_.data())),
+      calls_(std::move(calls.first), Hatch(shared_.to_host, shared_.to_child)),
       threads_(std::move(threads.first)),
       process_({program.helper.string(), std::string(child_argument), program.library.string(),
                 std::to_string(options_.memory_limit), options_.label},
                {.inherited = {&calls.second.descriptor(), &threads.second.descriptor(),
-                              &slots_.descriptor()}}),
+                              &memory_.descriptor()}}),
       thread_server_([this] { serve_threads(); }) {
   calls_.stream().set_read_timeout(check_period);
 }
 
 Worker::~Worker() {
   serving_ = false;
+  is_ending_ = true;
   threads_.stream().hang_up();
   thread_server_.join();
 }
@@ -48,7 +50,7 @@ plugbay_status Worker::call(const Packet& request, plugbay_output* out) {
   const std::lock_guard lock(mutex_);
   const kernel::Time now = kernel::LaneClock::here().now();
   Patience patience{request.op == Op::deliver, now, now + check_period};
-  if (const std::optional<Packet> result = died_ ? std::nullopt : exchange(request, patience)) {
+  if (const std::optional<Packet> result = exchange(request, patience)) {
     if (out != nullptr && !result->text().empty()) out->write(out, result->message.payload);
     return static_cast<plugbay_status>(result->first);
   }
@@ -57,14 +59,32 @@ plugbay_status Worker::call(const Packet& request, plugbay_output* out) {
   return to_abi(death_.status);
 }
 
+// False if the child has gone. Throws if it is at work on something else.
+bool Worker::begin(const Packet& request) {
+  if (!ahead_.is_ahead()) {
+    if (request.op != Op::deliver) return !died_ && calls_.write(request);
+    Packet delivery = request;
+    delivery.following = ahead_.shown();
+    return !died_ && calls_.write(delivery);
+  }
+  if (request.op == Op::deliver && ahead_.catch_up(request.message.origin.id)) return true;
+  throw Error(Status::invalid, "it had gone on to mail that was no longer its next");
+}
+
 std::optional<Packet> Worker::exchange(const Packet& request, Patience& patience) {
-  const std::function<bool()> may_wait = [this, &patience] { return keep_waiting(patience); };
+  const std::function<bool()> may_wait = [this, &patience] { return !ahead_.is_ahead() && keep_waiting(patience); };
   try {
-    if (!calls_.write(request)) return std::nullopt;
-    while (const std::optional<Packet> packet = calls_.read(may_wait)) {
+    if (!begin(request)) return std::nullopt;
+    std::optional<Packet> packet = std::exchange(early_packet_, std::nullopt);
+    if (!packet && !died_ && !ahead_.is_ahead()) packet = calls_.read(may_wait);
+    if (request.op == Op::deliver && ahead_.is_ahead()) {
+      early_packet_ = packet;
+      return Packet{Op::result, PLUGBAY_OK};  // or it would not have gone on
+    }
+    ahead_.end(packet && packet->op == Op::result && packet->first == PLUGBAY_OK);
+    for (; packet; packet = calls_.read(may_wait)) {
       if (packet->op == Op::result) return packet;
-      if (!answer_host_call(*options_.host, options_.self, *packet, calls_) ||
-          !keep_waiting(patience))
+      if (!answer_host_call(*options_.host, options_.self, *packet, calls_) || !keep_waiting(patience))
         break;
     }
   } catch (const Error& error) {
@@ -93,6 +113,9 @@ void Worker::serve_threads() {
   std::string verdict;
   try {
     while (const std::optional<Packet> packet = threads_.read()) {
+      // The call may be about a task that the child has begun, and the host has yet to.
+      for (const std::uint64_t begun = ahead_.begun(); ahead_.caught_up() < begun && !is_ending_;)
+        std::this_thread::sleep_for(catch_up_poll);
       if (!answer_host_call(*options_.host, options_.self, *packet, threads_)) break;
     }
   } catch (const Error& error) {

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "isolation/channel.hpp"
+#include "isolation/run_ahead.hpp"
 #include "kernel/clock.hpp"
 #include "kernel/result.hpp"
 #include "kernel/spec.hpp"
@@ -45,6 +46,7 @@ class Worker {
   void end_serving() { serving_ = false; }
   // From now on, that its agent is stopping is no reason to hurry it.
   void set_stopping() { stopping_ = true; }
+  kernel::Preview& preview() { return ahead_; }
   bool has_died() const { return died_; }
   int process_id() const { return process_.id(); }
 
@@ -62,12 +64,16 @@ class Worker {
 
   Worker(const Program& program, Options options, Streams calls, Streams threads);
   std::optional<Packet> exchange(const Packet& request, Patience& patience);
+  bool begin(const Packet& request);
   bool keep_waiting(Patience& patience);
   void serve_threads();
   void note_death(const std::string& verdict);
 
   Options options_;
-  platform::SharedMemory slots_{sizeof(Hatch::Slots)};
+  platform::SharedMemory memory_{sizeof(Shared)};
+  Shared& shared_ = *static_cast<Shared*>(memory_.data());
+  RunAhead ahead_{shared_.begun_ahead};
+  std::optional<Packet> early_packet_;  // which belongs to a delivery that the host has yet to reach
   Channel calls_;
   Channel threads_;
   platform::ChildProcess process_;
@@ -75,6 +81,7 @@ class Worker {
   kernel::Result death_;
   std::atomic<bool> died_ = false;
   std::atomic<bool> serving_ = false;
+  std::atomic<bool> is_ending_ = false;
   bool stopping_ = false;
   std::thread thread_server_;
 };

@@ -28,6 +28,8 @@ struct Writer : Encoder<wire::StringSink> {
     if (value) each(*value);
   }
 
+  static bool has_ended() { return false; }
+
   std::unordered_map<const kernel::Message*, std::size_t> numbers;
 };
 
@@ -58,6 +60,8 @@ struct Loader : Decoder {
     number(is_there);
     if (is_there) each(value.emplace());
   }
+
+  bool has_ended() const { return rest().empty(); }  // where version 1 does
 
   std::vector<MessagePtr> messages;
 };
@@ -132,6 +136,8 @@ void base_fields(auto& file, auto& base) {
     file.bytes(child.parent);
     file.bytes(child.entry);
   });
+  if (file.has_ended()) return;
+  for (auto& [name, agent] : base.past.agents) file.fixed(agent.last_shown);
 }
 
 }  // namespace

@@ -207,7 +207,10 @@ void Fold::note(const Note& note) {
   if (note.kind == Note::Kind::job) {
     past.job = note.text;
   } else if (note.kind == Note::Kind::suspended) {
-    for (auto& [name, each] : past.agents) each.echoes.of(Occasion::closing).clear();
+    for (auto& [name, each] : past.agents) {
+      each.echoes.of(Occasion::closing).clear();
+      each.last_shown = {};
+    }
   } else if (note.kind == Note::Kind::spawned) {
     const std::string_view name = note.text.substr(0, static_cast<std::size_t>(note.first));
     if (AgentPast& child = agent(name); child.end == AgentPast::End::reached)
@@ -257,6 +260,9 @@ void Fold::note_for(AgentPast& owner, const Note& note) {
       break;
     case Note::Kind::subscribed:
       owner.topics[std::string(note.text)] = note.first != 0;
+      break;
+    case Note::Kind::shown:
+      owner.last_shown = note.id;
       break;
     case Note::Kind::ending:
       owner.end = std::max(owner.end, AgentPast::End::asked);

@@ -46,7 +46,7 @@ bool Shorthand::post(const kernel::Envelope& envelope, const kernel::Message& me
                      envelope.receiver_names},
            envelope.listing, routes_, frame_size(size));
   }
-  if (!is_near(id, base_)) return false;
+  if (!is_close(id, base_)) return false;
   const auto traits = static_cast<std::uint64_t>(message.content | ((message.priority - PLUGBAY_LOW) << 2) | (static_cast<int>(occasion) << 4));
   // A PostHead, a word at a time: the checksum would stall on reading back anything narrower.
   MemorySink record{pen.next_record()};

@@ -25,10 +25,12 @@ class Shorthand {
   void define(Log::Pen& pen, const Definition& definition, kernel::Listing& listing,
               std::uint32_t& count, std::size_t then_needed);
 
-  bool is_near(Id id, std::uint64_t low_half) const {
+  static bool is_close(Id id, std::uint64_t low_half) {
     const auto steps = static_cast<std::int64_t>(id.low - low_half);
-    return steps == static_cast<std::int32_t>(steps) && kernel::key_of(id) == key_;
+    return steps == static_cast<std::int32_t>(steps);
   }
+  // For an id that may come from an earlier host, or from a plugin.
+  bool is_near(Id id, std::uint64_t low_half) const { return is_close(id, low_half) && kernel::key_of(id) == key_; }
   static std::int32_t steps(std::uint64_t from, Id to) { return static_cast<std::int32_t>(to.low - from); }
 
   const std::uint64_t key_ = kernel::key_of(kernel::new_id());

@@ -89,7 +89,7 @@ void Agent::fall_idle() {
 
 void Agent::perform(Next work, Lock& lock) {
   desk();  // for routes()
-  if (work == Next::task) return run_task(lock);
+  if (work == Next::task) return run_next_task(lock);
   if (work == Next::signal) return run_signal(lock);
   if (work == Next::refeed) return refeed(lock);
   std::function<void()> action;

@@ -272,7 +272,9 @@ class Agent final : public Runnable {
   // On the strand. Those that are given the lock may return without it.
   void perform(Next work, Lock& lock);
   void run_signal(Lock& lock);
-  void run_task(Lock& lock);
+  void run_next_task(Lock& lock);
+  const Message* show_following(const Message& first, Preview& preview) const;
+  bool run_task(const MessagePtr& message, Lock& lock);
   TurnEnd run_fully(Turn& turn);
   Result begin_task(const Spec* terms, const Message& message, plugbay_origin& cause);
   Result deliver(const MessagePtr& message, const plugbay_origin& cause, bool& pending);

@@ -12,13 +12,11 @@ bool Agent::seek_calm() {
   const Desk& own = *desk_;
   if (!own.mailbox.has_plain_next()) return false;
   const Spec& spec = *spec_;
-  const bool is_simple = !spec.pulls() && !spec.blocks() && !spec.process && !spec.screen &&
-                         spec.timeout == Duration::zero() && !(spec.build.saves && spec.build.has_effects);
+  const bool is_simple = spec.is_simple() && !spec.blocks() && !spec.process && !(spec.build.saves && spec.build.has_effects);
   const bool is_serving = state_ == State::running && opened_ && takes_mail_ && stop_ == StopMode::none &&
                           !hold_ && !crash_ && !closing_ && !ends_when_fed_ && !restart_due_ &&
                           refeed_ == Refeed::none && snapshot_ == Snapshot::none;
-  if (!is_simple || !is_serving || is_held_back() || !own.tasks.empty() || !own.commands.empty() ||
-      !own.signals.empty() || !own.waiting_for_room.empty() || !own.ticks.empty())
+  if (!is_simple || !is_serving || is_held_back() || own.has_more_than_mail())
     return false;
   is_in_prologue_ = wants_task_ = signalled_last_ = ticked_last_ = false;
   if (recovery_) recovery_->echoes.of(Occasion::closing).clear();

@@ -16,12 +16,39 @@ std::vector<Agent::Task>::iterator Agent::find_task(Id task) {
   return std::ranges::find(desk().tasks, task, [](const Task& each) { return each.message->id(); });
 }
 
-void Agent::run_task(Lock& lock) {
+void Agent::run_next_task(Lock& lock) {
   Desk& own = desk();
-  Charges released;
   // They alternate, so that quick timers cannot starve the mail.
   ticked_last_ = !own.ticks.empty() && (!ticked_last_ || !can_take_mail());
-  const MessagePtr message = ticked_last_ ? own.ticks.pop() : own.mailbox.pop();
+  const MessagePtr first = ticked_last_ ? own.ticks.pop() : own.mailbox.pop();
+  Preview* const preview = spec_->process ? &instance_->preview() : nullptr;
+  const Message* const last_shown = preview != nullptr ? show_following(*first, *preview) : nullptr;
+  if (last_shown != nullptr) kernel_.recorder.note({Note::Kind::shown, name(), {}, last_shown->id()});
+  bool has_ended = run_task(first, lock);
+  while (last_shown != nullptr && has_ended && preview->is_ahead()) {
+    lock.lock();
+    has_ended = own.mailbox.has_normal() && run_task(own.mailbox.pop_plain(), lock);
+  }
+}
+
+// Returns the last that was shown, if any.
+const Message* Agent::show_following(const Message& first, Preview& preview) const {
+  const Desk& own = *desk_;
+  if (first.kind != PLUGBAY_MAIL || !first.is_plain() || !spec_->is_simple() || spec_->build.has_effects ||
+      spec_->mailbox.overflow != Overflow::block || own.has_more_than_mail() || hold_ || snapshot_ != Snapshot::none)
+    return nullptr;
+  const Message* last = nullptr;
+  for (std::size_t place = 0; const Message* const next = own.mailbox.plain_at(place); ++place) {
+    if (!preview.show(*next)) break;
+    last = next;
+  }
+  return last;
+}
+
+// Returns whether the task has ended.
+bool Agent::run_task(const MessagePtr& message, Lock& lock) {
+  Desk& own = desk();
+  Charges released;
   own.mailbox.admit(released);
   counts_.waited += LaneClock::here().age_of(message->timestamp);
   own.tasks.emplace_back(message, LaneClock::here().last());
@@ -42,6 +69,7 @@ void Agent::run_task(Lock& lock) {
     outcome = deliver(message, cause, pending);
   }
   conclude(*message, message->id(), outcome, pending);
+  return !pending;
 }
 
 // Acts on how a call of deliver has ended.

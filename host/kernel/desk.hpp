@@ -29,6 +29,9 @@ struct Desk {
     return !mailbox.empty() || !ticks.empty() || !tasks.empty() || !signals.empty() ||
            !waiting_for_room.empty() || shutdown;
   }
+  bool has_more_than_mail() const {
+    return !ticks.empty() || !tasks.empty() || !signals.empty() || !waiting_for_room.empty() || !commands.empty();
+  }
 
   // A plain handler's message, which is listed as a task only once somebody looks.
   const Message* in_hand = nullptr;

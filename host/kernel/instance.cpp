@@ -52,10 +52,16 @@ std::uint64_t Instance::random() {
   return text::stable_hash(fmt::format("{} {} {}", agent_.name(), generation_, draws_++));
 }
 
+const ProcessExtension& Instance::process() const {
+  return *static_cast<const ProcessExtension*>(plugin_->extension(to_abi(ProcessExtension::name), 1));
+}
+
 int Instance::process_id() const {
-  if (!spec_->process) return 0;
-  return static_cast<const ProcessExtension*>(plugin_->extension(to_abi(ProcessExtension::name), 1))
-      ->process_id(object_);
+  return spec_->process ? process().process_id(object_) : 0;
+}
+
+Preview& Instance::preview() const {
+  return process().preview(object_);
 }
 
 Result Instance::init(std::uint32_t generation) {

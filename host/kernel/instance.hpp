@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "kernel/preview.hpp"
 #include "kernel/spec.hpp"
 #include "kernel/tape.hpp"
 
@@ -16,6 +17,7 @@ class Agent;
 struct ProcessExtension {
   static constexpr std::string_view name = "plugbay.process";
   int (*process_id)(void* instance);
+  Preview& (*preview)(void* instance);
 };
 
 // One live object inside a plugin, and the only place that calls into it. Its owner keeps the calls
@@ -43,6 +45,8 @@ class Instance {
   std::uint64_t random();
   // Zero inside the host.
   int process_id() const;
+  // Only for one in a child process.
+  Preview& preview() const;
 
   Result init(std::uint32_t generation);
   // Both do nothing for a plugin that keeps no state.
@@ -97,6 +101,7 @@ class Instance {
 
   template <class Call>
   Result call(Scope scope, std::string* output, const Call& call);
+  const ProcessExtension& process() const;
   Result call_hook(const char* name, plugbay_status (*hook)(void*, plugbay_output*),
                    std::string* output = nullptr);
 

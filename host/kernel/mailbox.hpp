@@ -36,15 +36,19 @@ class Mailbox {
 
   // The most urgent message, unless another has been passed over too often.
   MessagePtr pop();
-  // Whether there is mail, all of normal priority, and the first is no request and has no deadline.
-  bool has_plain_next() const {
-    if (size_ == 0 || queues_[normal].size() != size_) return false;
-    const plugbay_origin& origin = queues_[normal].front()->origin;
-    return origin.deadline == 0 && origin.flags == 0;
+  // The message that would be given after so many others, if all are of normal priority and it is no
+  // request and has no deadline. Otherwise null.
+  const Message* plain_at(std::size_t place) const {
+    if (place >= size_ || queues_[normal].size() != size_) return nullptr;
+    const Message& message = *queues_[normal][place];
+    return message.is_plain() ? &message : nullptr;
   }
+  bool has_plain_next() const { return plain_at(0) != nullptr; }
+  bool has_normal() const { return !queues_[normal].empty(); }
+  // The oldest of normal priority.
   MessagePtr pop_plain() {
     constexpr std::size_t ahead = 3;
-    if (size_ > ahead) prefetch<4>(queues_[normal][ahead].get());
+    if (queues_[normal].size() > ahead) prefetch<4>(queues_[normal][ahead].get());
     return pop_from(normal);
   }
   // The oldest of the least urgent.

@@ -2,7 +2,6 @@
 
 #include <cstring>
 #include <new>
-#include <span>
 
 #include "kernel/lane_clock.hpp"
 #include "kernel/message_pool.hpp"
@@ -55,37 +54,27 @@ MessagePtr Message::make(const plugbay_message& fields, const MessagePtr& payloa
 
 MessagePtr Message::make(const Envelope& envelope, const plugbay_origin& cause,
                          const plugbay_outgoing& outgoing) {
-  // All is read before anything is written, so that no read has to wait for a write.
-  const plugbay_outgoing given = outgoing;
-  const std::size_t from_size = envelope.from_size;
-  const std::size_t to_size = envelope.to_size;
-  const std::size_t port_size = envelope.port_size;
-  const std::span envelope_texts(envelope.texts.data(), envelope.texts.size());
-  const Id parent = cause.id;
+  Message* const message = allocate(envelope.texts.size() + outgoing.name.size + outgoing.metadata.size + outgoing.payload.size);
   const Id id = new_id();
-  const Id trace = parent ? Id(cause.trace) : id;
-  const std::int64_t timestamp = LaneClock::here().wall_time();
-
-  Message* const message = allocate(envelope_texts.size() + given.name.size + given.metadata.size + given.payload.size);
   message->size = sizeof(plugbay_message);
   message->kind = PLUGBAY_MAIL;
-  message->origin = {id, trace, 0, 0, 0};
-  message->parent = parent;
-  message->timestamp = timestamp;
-  message->content = given.content;
-  message->priority = given.priority;
+  message->origin = {id, Id(cause.id) ? Id(cause.trace) : id, 0, 0, 0};
+  message->parent = cause.id;
+  message->timestamp = LaneClock::here().wall_time();
+  message->content = outgoing.content;
+  message->priority = outgoing.priority;
   message->status = PLUGBAY_OK;
   message->reserved = 0;
   char* const texts = reinterpret_cast<char*>(message + 1);
-  for (std::size_t done = 0; done < envelope_texts.size(); done += Envelope::piece)
-    std::memcpy(texts + done, &envelope_texts[done], Envelope::piece);
-  message->from = {texts, from_size};
-  message->to = {texts + from_size + 1, to_size};
-  message->port = {texts + from_size + to_size + 2, port_size};
-  char* next = texts + envelope_texts.size();
-  message->payload = keep(given.payload, next);
-  message->name = keep(given.name, next);
-  message->metadata = keep(given.metadata, next);
+  char* next = texts;
+  for (const char *piece = envelope.texts.data(), *const end = piece + envelope.texts.size(); piece != end; piece += Envelope::piece)
+    next = static_cast<char*>(std::memcpy(next, piece, Envelope::piece)) + Envelope::piece;
+  message->from = {texts, envelope.from_size};
+  message->to = {texts + envelope.from_size + 1, envelope.to_size};
+  message->port = {message->to.data + envelope.to_size + 1, envelope.port_size};
+  message->payload = keep(outgoing.payload, next);
+  message->name = keep(outgoing.name, next);
+  message->metadata = keep(outgoing.metadata, next);
   return {message, false};
 }
 

@@ -30,6 +30,7 @@ class Message : public plugbay_message {
 
   Id id() const { return origin.id; }
   bool is_request() const { return (origin.flags & PLUGBAY_REQUEST) != 0; }
+  bool is_plain() const { return origin.deadline == 0 && origin.flags == 0; }
   bool is_part() const { return (origin.flags & PLUGBAY_PART) != 0; }
   bool is_shutdown() const {
     return kind == PLUGBAY_MAIL && content == PLUGBAY_EVENT && view(name) == shutdown_event;

@@ -52,6 +52,7 @@ struct Note {
                  // which comes first
     ending,
     ended,
+    shown,  // id: the last of the mail that its child process may begin before it is taken
   };
 
   Kind kind;

@@ -94,6 +94,8 @@ struct Spec {
   std::function<Result(const plugbay_message&)> screen;
 
   bool pulls() const { return (build.flags & PLUGBAY_PULLS) != 0; }
+  // Its mail needs nothing but a call of deliver.
+  bool is_simple() const { return !pulls() && !screen && timeout == Duration::zero(); }
   bool blocks() const { return (build.flags & PLUGBAY_BLOCKS) != 0; }
 };
 

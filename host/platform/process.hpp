@@ -23,6 +23,8 @@ unsigned usable_cores();
 
 std::set<int> thread_ids();
 std::uint64_t resident_bytes();
+// Gives the heap's free pages back to the system.
+void trim_heap();
 bool has_mapped(const std::filesystem::path& file);
 // Its own program, by a path that still works once the file has been replaced.
 std::filesystem::path own_program();

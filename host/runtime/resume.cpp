@@ -107,8 +107,10 @@ Result Resumption::settle(const Agent& agent, const AgentPast& past, const Agent
                       agent.name())};
 }
 
-kernel::MessagePtr Resumption::renewed(const AgentPast::Mail& mail) const {
-  const std::uint32_t flags = mail.taken ? PLUGBAY_REDELIVERED : 0;
+kernel::MessagePtr Resumption::renewed(const AgentPast& past, const AgentPast::Mail& mail) const {
+  const auto shown = past.mail.find(past.last_shown);
+  const bool was_shown = shown != past.mail.end() && mail.serial <= shown->second.serial && mail.message->kind == PLUGBAY_MAIL;
+  const std::uint32_t flags = mail.taken || was_shown ? PLUGBAY_REDELIVERED : 0;
   if (flags == 0 && mail.allowance == 0) return mail.message;
   // The time that the host was down does not count against it.
   kernel::MessagePtr message =
@@ -182,7 +184,7 @@ void Resumption::inherit(Agent& agent, AgentPast& past) {
                              fmt::format("message {} is a dead letter: {}", id.text(), why.reason));
       continue;
     }
-    const kernel::MessagePtr message = renewed(*mail);
+    const kernel::MessagePtr message = renewed(past, *mail);
     const auto first =
         mail->taken ? std::ranges::find(past.takes, id,
                                         [](const kernel::Take& take) { return take.message->id(); })

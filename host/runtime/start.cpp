@@ -1,12 +1,15 @@
 // The beginning of a run.
 #include <fmt/format.h>
 
+#include "platform/process.hpp"
 #include "runtime/resume.hpp"
 
 namespace plugbay::runtime {
 namespace {
 
 using kernel::Agent;
+
+constexpr std::size_t many_agents = 1000;
 
 void queue_first_messages(System& system, std::size_t queued_before) {
   const std::vector<manifest::Send> sends = std::exchange(system.first_messages, {});
@@ -49,6 +52,8 @@ void start_agents(System& system) {
   take_step(system, order, kernel::Step::start, kernel::never);
   std::exchange(system.resumption, nullptr)->complete();
   system.kernel.suspends = false;
+  // Planning the start of so many has left much behind.
+  if (order.size() >= many_agents) platform::trim_heap();
   // Nothing is delivered until now, so a failed start has handled nothing.
   for (Agent* agent : order) agent->open();
   system.opened = true;

@@ -122,6 +122,8 @@ class Decoder {
     for (; count > 0; --count) each(items.emplace_back());
   }
 
+  std::string_view rest() const { return rest_; }
+
  private:
   std::string_view take(std::size_t size) {
     if (size > rest_.size()) throw Error(Status::invalid, "a record ends too soon");

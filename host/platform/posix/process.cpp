@@ -1,5 +1,6 @@
 #include "platform/process.hpp"
 
+#include <malloc.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <sys/ioctl.h>
@@ -82,6 +83,10 @@ std::set<int> thread_ids() {
   for (const auto& task : std::filesystem::directory_iterator("/proc/self/task"))
     ids.insert(std::stoi(task.path().filename()));
   return ids;
+}
+
+void trim_heap() {
+  ::malloc_trim(0);
 }
 
 std::uint64_t resident_bytes() {
