@@ -129,7 +129,8 @@ class Child {
 void run_child(std::span<char*> arguments) {
   const platform::SharedMemory memory(platform::inherited_descriptor(2), sizeof(Shared));
   Shared& shared = *static_cast<Shared*>(memory.data());
-  Channel calls{platform::LocalStream(platform::inherited_descriptor(0)), Hatch(shared.to_child, shared.to_host)};
+  Channel calls{platform::LocalStream(platform::inherited_descriptor(0)),
+                Hatch(shared.to_child, shared.to_host)};
   Channel threads{platform::LocalStream(platform::inherited_descriptor(1))};
   const std::uint64_t memory_limit = std::stoull(arguments[1]);
   std::thread(keep_watch, std::cref(calls.stream()), memory_limit).detach();
@@ -149,7 +150,8 @@ void run_child(std::span<char*> arguments) {
     const std::uint64_t written = calls.packets_written();
     plugbay_status status = perform(*call);
     // It goes on only while the host has nothing to hear but that each was handled.
-    while (!following.empty() && status == PLUGBAY_OK && calls.packets_written() == written && kernel::Clock::now() < limit) {
+    while (!following.empty() && status == PLUGBAY_OK && calls.packets_written() == written &&
+           kernel::Clock::now() < limit) {
       shared.begun_ahead.store(++begun_ahead, std::memory_order_release);
       out.text.clear();
       status = perform(decode_packet(following));

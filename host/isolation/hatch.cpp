@@ -52,7 +52,8 @@ bool Hatch::spin() {
     }
     const kernel::Time now = kernel::Clock::now();
     if (now >= limit) {
-      turns_to_sit_out_ = std::exchange(next_sitting_out_, std::min(2 * next_sitting_out_ + 1, most_turns_sat_out));
+      turns_to_sit_out_ =
+          std::exchange(next_sitting_out_, std::min(2 * next_sitting_out_ + 1, most_turns_sat_out));
       return false;
     }
     limit = std::min(limit, now + longest_wait);

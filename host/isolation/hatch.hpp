@@ -9,13 +9,13 @@
 namespace plugbay::isolation {
 
 // Passes packets between two processes that take turns, through memory that they share. It serves
-// while the reader stands waiting, which it does only for a moment. After that the packet goes by the
-// socket, whose read is the reader's way to sleep.
+// while the reader stands waiting, which it does only for a moment. After that the packet goes by
+// the socket, whose read is the reader's way to sleep.
 class Hatch {
  public:
   struct Slot {
-    // The number of the packet that the reader has gone to the socket for. Whoever clears it decides
-    // which way that packet goes.
+    // The number of the packet that the reader has gone to the socket for. Whoever clears it
+    // decides which way that packet goes.
     alignas(128) std::atomic<std::uint64_t> awaited_asleep;
     alignas(128) std::atomic<std::uint64_t> head;  // the packet's number, and 16 bits of size
     std::array<char, (16U << 10U) - 256> bytes;
@@ -24,7 +24,7 @@ class Hatch {
 
   // False if it has to go by the socket.
   bool offer(std::string_view packet);
-  // Nothing if it comes by the socket. The other process can still change the bytes. 
+  // Nothing if it comes by the socket. The other process can still change the bytes.
   std::optional<std::string_view> await();
 
  private:

@@ -72,7 +72,9 @@ bool Worker::begin(const Packet& request) {
 }
 
 std::optional<Packet> Worker::exchange(const Packet& request, Patience& patience) {
-  const std::function<bool()> may_wait = [this, &patience] { return !ahead_.is_ahead() && keep_waiting(patience); };
+  const std::function<bool()> may_wait = [this, &patience] {
+    return !ahead_.is_ahead() && keep_waiting(patience);
+  };
   try {
     if (!begin(request)) return std::nullopt;
     std::optional<Packet> packet = std::exchange(early_packet_, std::nullopt);
@@ -84,7 +86,8 @@ std::optional<Packet> Worker::exchange(const Packet& request, Patience& patience
     ahead_.end(packet && packet->op == Op::result && packet->first == PLUGBAY_OK);
     for (; packet; packet = calls_.read(may_wait)) {
       if (packet->op == Op::result) return packet;
-      if (!answer_host_call(*options_.host, options_.self, *packet, calls_) || !keep_waiting(patience))
+      if (!answer_host_call(*options_.host, options_.self, *packet, calls_) ||
+          !keep_waiting(patience))
         break;
     }
   } catch (const Error& error) {

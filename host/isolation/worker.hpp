@@ -73,7 +73,8 @@ class Worker {
   platform::SharedMemory memory_{sizeof(Shared)};
   Shared& shared_ = *static_cast<Shared*>(memory_.data());
   RunAhead ahead_{shared_.begun_ahead};
-  std::optional<Packet> early_packet_;  // which belongs to a delivery that the host has yet to reach
+  std::optional<Packet>
+      early_packet_;  // which belongs to a delivery that the host has yet to reach
   Channel calls_;
   Channel threads_;
   platform::ChildProcess process_;

@@ -91,7 +91,8 @@ void Fold::note_send(AgentPast& sender, kernel::HostCall call, Id message,
   add_echo(sender, provenance.occasion, provenance.mark);
   if (provenance.occasion != Occasion::take || !sender.last_take_is_open) return;
   kernel::Take& take = sender.takes.back();
-  call == kernel::HostCall::send ? take.add_send(message) : take.answers.push_back({call, Status::ok, message});
+  call == kernel::HostCall::send ? take.add_send(message)
+                                 : take.answers.push_back({call, Status::ok, message});
 }
 
 kernel::MessagePtr Fold::message_of(const Accepted& record) {

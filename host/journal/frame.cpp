@@ -16,7 +16,8 @@ namespace {
 std::uint32_t checksum(std::string_view record, std::uint64_t offset) {
   // The same hash either way, but only that of a short record is worth inlining.
   const bool is_short = record.size() > 16 && record.size() <= 128;
-  return static_cast<std::uint32_t>((is_short ? XXH3_64bits(record.data(), record.size()) : text::stable_hash(record)) ^ offset);
+  return static_cast<std::uint32_t>(
+      (is_short ? XXH3_64bits(record.data(), record.size()) : text::stable_hash(record)) ^ offset);
 }
 
 // With its size known, the hash is a few instructions.

@@ -20,7 +20,9 @@ class Glossary : public std::enable_shared_from_this<Glossary> {
   void define(std::string_view record);
 
   Id id_of(ShortHead head) const { return kernel::id_after(base_, head.steps); }
-  std::uint64_t low_half_of(ShortHead head) const { return base_.low + static_cast<std::uint64_t>(head.steps); }
+  std::uint64_t low_half_of(ShortHead head) const {
+    return base_.low + static_cast<std::uint64_t>(head.steps);
+  }
   std::string_view agent(std::size_t number) const;
   const RouteText& route(std::size_t number) const;
 

@@ -126,11 +126,11 @@ void Journal::snapshot(std::string_view agent, const std::optional<kernel::Saved
                        bool is_break, std::span<const std::uint64_t> unechoed) {
   attempt([&] {
     history_.log.append(Snapshot{agent,
-                             is_break,
-                             state.has_value(),
-                             state ? state->version : 0,
-                             state ? std::string_view(state->bytes) : "",
-                             {unechoed.begin(), unechoed.end()}});
+                                 is_break,
+                                 state.has_value(),
+                                 state ? state->version : 0,
+                                 state ? std::string_view(state->bytes) : "",
+                                 {unechoed.begin(), unechoed.end()}});
   });
 }
 

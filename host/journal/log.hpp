@@ -49,12 +49,14 @@ class Log final : public Source {
       log_.write(record);
     }
     void write_word(std::uint64_t record) {
-      write_word_frame(log_.memory_, std::exchange(log_.used_, log_.used_ + frame_size(sizeof record)), record);
+      write_word_frame(log_.memory_,
+                       std::exchange(log_.used_, log_.used_ + frame_size(sizeof record)), record);
     }
     char* next_record() const { return &log_.memory_[log_.used_ + frame_header_size]; }
     void seal(std::size_t record_size) {
       kernel::prefetch<2>(next_record(), 1024);
-      seal_frame(log_.memory_, std::exchange(log_.used_, log_.used_ + frame_size(record_size)), record_size);
+      seal_frame(log_.memory_, std::exchange(log_.used_, log_.used_ + frame_size(record_size)),
+                 record_size);
     }
 
    private:

@@ -10,7 +10,9 @@ constexpr std::size_t most_segments_held = 8;
 constexpr std::size_t most_bytes_held = 4U << 20U;
 
 [[noreturn, gnu::noinline]] void refuse_record(Position after, const Error& why) {
-  throw Error(Status::journal_failed, fmt::format("{} is damaged before byte {}: {}", after.segment.file_name(), after.offset, why.what()));
+  throw Error(Status::journal_failed,
+              fmt::format("{} is damaged before byte {}: {}", after.segment.file_name(),
+                          after.offset, why.what()));
 }
 
 }  // namespace
@@ -57,7 +59,8 @@ bool QuickFold::add_short(std::string_view record) {
 void QuickFold::post(std::string_view record) {
   const auto post = fixed_at<PostHead>(record);
   const std::uint32_t number = post.head.number();
-  Parties& route = number < routes_.size() && routes_[number].is_known ? routes_[number] : number_route(number);
+  Parties& route =
+      number < routes_.size() && routes_[number].is_known ? routes_[number] : number_route(number);
   if (post.occasion() != Occasion::other) {
     if (route.sender == nullptr) route.sender = &held(glossary_->route(number).from);
     if (post.occasion() == Occasion::take && !route.sender->tasks.empty()) {
@@ -71,7 +74,8 @@ void QuickFold::post(std::string_view record) {
   if (route.receivers.empty()) return;
   const std::uint32_t place = posts_.back().keep(record);
   const std::uint64_t low_half = glossary_->low_half_of(post.head);
-  for (Held* receiver : route.receivers) receiver->waiting.push({++fold_.past.serial, low_half, last_posts_, place});
+  for (Held* receiver : route.receivers)
+    receiver->waiting.push({++fold_.past.serial, low_half, last_posts_, place});
 }
 
 std::uint32_t QuickFold::Posts::keep(std::string_view record) {
@@ -85,10 +89,12 @@ std::uint32_t QuickFold::Posts::keep(std::string_view record) {
 }
 
 // Outside the tasks that are held.
-[[gnu::noinline]] void QuickFold::note_send_outside(Held& sender, const PostHead& post, std::string_view record) {
+[[gnu::noinline]] void QuickFold::note_send_outside(Held& sender, const PostHead& post,
+                                                    std::string_view record) {
   release_tasks(sender);
   const auto mark = post.has_mark() ? fixed_at<std::uint64_t>(record, sizeof post) : 0;
-  Fold::note_send(*sender.past, kernel::HostCall::send, glossary_->id_of(post.head), {post.occasion(), mark});
+  Fold::note_send(*sender.past, kernel::HostCall::send, glossary_->id_of(post.head),
+                  {post.occasion(), mark});
 }
 
 void QuickFold::take(ShortHead head) {
@@ -135,7 +141,8 @@ void QuickFold::handle(ShortHead head) {
     release_for(record.as<Noted>().note.agent, {});
   } else if (record.is<Snapshot>()) {
     const std::string_view name = record.as<Snapshot>().agent;
-    if (const auto known = by_name_.find(name); known != by_name_.end() && !known->second.is_at_work) {
+    if (const auto known = by_name_.find(name);
+        known != by_name_.end() && !known->second.is_at_work) {
       known->second.tasks.clear();
       known->second.sends.clear();
     }
@@ -167,7 +174,8 @@ void QuickFold::handle(ShortHead head) {
 
 QuickFold::Held& QuickFold::held(ShortHead head) {
   const std::uint32_t number = head.number();
-  return number < by_number_.size() && by_number_[number] != nullptr ? *by_number_[number] : number_agent(number);
+  return number < by_number_.size() && by_number_[number] != nullptr ? *by_number_[number]
+                                                                     : number_agent(number);
 }
 
 [[gnu::noinline]] QuickFold::Held& QuickFold::number_agent(std::uint32_t number) {
@@ -190,7 +198,8 @@ Id QuickFold::release(const Held& agent, Letter letter) {
   kernel::MessagePtr& message = posts.released[letter.place];
   if (!message) {
     const auto size = fixed_at<std::uint32_t>(posts.records, letter.place);
-    const RawRecord record{std::string_view(posts.records).substr(letter.place + sizeof size, size), posts.glossary.get()};
+    const RawRecord record{std::string_view(posts.records).substr(letter.place + sizeof size, size),
+                           posts.glossary.get()};
     message = Fold::message_of(record.as<Accepted>());
   }
   agent.past->mail.emplace(message->id(), kernel::AgentPast::Mail{letter.serial, message});
@@ -202,7 +211,8 @@ void QuickFold::release_for(std::string_view agent, Id message) {
   if (known == by_name_.end()) return;
   Held& own = known->second;
   release_tasks(own);
-  while (message && !own.waiting.empty() && !own.past->mail.contains(message)) release(own, own.waiting.pop());
+  while (message && !own.waiting.empty() && !own.past->mail.contains(message))
+    release(own, own.waiting.pop());
 }
 
 void QuickFold::release_tasks(Held& agent) {
@@ -222,8 +232,10 @@ void QuickFold::release_tasks(Held& agent) {
 
 void QuickFold::release_oldest_posts() {
   for (auto& [name, agent] : by_name_) {
-    if (!agent.tasks.empty() && agent.tasks.front().letter.posts == first_posts_) release_tasks(agent);
-    while (!agent.waiting.empty() && agent.waiting.front().posts == first_posts_) release(agent, agent.waiting.pop());
+    if (!agent.tasks.empty() && agent.tasks.front().letter.posts == first_posts_)
+      release_tasks(agent);
+    while (!agent.waiting.empty() && agent.waiting.front().posts == first_posts_)
+      release(agent, agent.waiting.pop());
   }
   spare_ = std::move(posts_.front().records);
   posts_.pop_front();

@@ -9,9 +9,9 @@
 
 namespace plugbay::journal {
 
-// Gives the same result as a Fold, but fast enough to keep up with the bus. Nearly all plain mail is
-// taken in order and soon handled, and then leaves nothing behind. So this holds back each agent's
-// short records, cancels those that add up to nothing, and releases the rest to a Fold.
+// Gives the same result as a Fold, but fast enough to keep up with the bus. Nearly all plain mail
+// is taken in order and soon handled, and then leaves nothing behind. So this holds back each
+// agent's short records, cancels those that add up to nothing, and releases the rest to a Fold.
 class QuickFold {
  public:
   explicit QuickFold(kernel::Past start) : fold_(std::move(start)) {}

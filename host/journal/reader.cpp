@@ -71,8 +71,7 @@ std::optional<RawRecord> Reader::next() {
 [[gnu::noinline]] std::string_view Reader::next_after(std::string_view record) {
   for (; !record.empty() || read_on(); record = take_frame()) {
     if (record.empty()) continue;
-    if (!Glossary::is_definition(RawRecord{record}.stored_kind()))
-      return record;
+    if (!Glossary::is_definition(RawRecord{record}.stored_kind())) return record;
     try {
       glossary_->define(record);
     } catch (const Error& error) {

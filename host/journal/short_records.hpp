@@ -23,7 +23,9 @@ struct ShortHead {
   }
   std::uint32_t number() const { return kind_and_number >> 8U; }
   std::string_view bytes() const { return {reinterpret_cast<const char*>(this), sizeof *this}; }
-  std::uint64_t word() const { return kind_and_number | (static_cast<std::uint64_t>(steps) << 32U); }
+  std::uint64_t word() const {
+    return kind_and_number | (static_cast<std::uint64_t>(steps) << 32U);
+  }
 };
 
 // The mark follows, if the occasion has one; then the name, the metadata and the payload.
@@ -44,18 +46,22 @@ struct PostHead {
 
 // A short Handled and the same agent's next short Taken, in the room of one.
 struct MovedOn {
-  std::uint64_t word;  // from the lowest: kind 8 bits, agent 16, steps to the taken 24, on to the handled 16
+  std::uint64_t
+      word;  // from the lowest: kind 8 bits, agent 16, steps to the taken 24, on to the handled 16
 
   static constexpr bool fits(std::uint32_t agent, std::int32_t taken, std::int64_t on_to_handled) {
-    return agent <= UINT16_MAX && taken >= -(1 << 23) && taken < (1 << 23) && on_to_handled >= INT16_MIN && on_to_handled <= INT16_MAX;
+    return agent <= UINT16_MAX && taken >= -(1 << 23) && taken < (1 << 23) &&
+           on_to_handled >= INT16_MIN && on_to_handled <= INT16_MAX;
   }
   static constexpr MovedOn of(std::uint32_t agent, std::int32_t taken, std::int64_t on_to_handled) {
     return {static_cast<std::uint64_t>(RecordKind::moved_on) | (agent << 8U) |
-            ((static_cast<std::uint64_t>(taken) & 0xffffffU) << 24U) | (static_cast<std::uint64_t>(on_to_handled) << 48U)};
+            ((static_cast<std::uint64_t>(taken) & 0xffffffU) << 24U) |
+            (static_cast<std::uint64_t>(on_to_handled) << 48U)};
   }
   ShortHead taken() const { return ShortHead::of(RecordKind::short_taken, agent(), steps()); }
   ShortHead handled() const {
-    return ShortHead::of(RecordKind::short_handled, agent(), steps() + static_cast<std::int16_t>(word >> 48U));
+    return ShortHead::of(RecordKind::short_handled, agent(),
+                         steps() + static_cast<std::int16_t>(word >> 48U));
   }
 
  private:

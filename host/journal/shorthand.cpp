@@ -32,12 +32,14 @@ bool Shorthand::post(const kernel::Envelope& envelope, const kernel::Message& me
                      kernel::Occasion occasion, std::uint64_t mark) {
   const Id id = message.id();
   const Id parent = Id(message.parent) ? Id(message.parent) : id;
-  if (!is_near(parent, id.low) || message.metadata.size > std::numeric_limits<std::uint16_t>::max()) return false;
+  if (!is_near(parent, id.low) || message.metadata.size > std::numeric_limits<std::uint16_t>::max())
+    return false;
   const bool has_mark = kernel::Echoes::covers(occasion);
   const plugbay_bytes payload = message.payload;
   const std::size_t name_size = message.name.size;
   const std::size_t metadata_size = message.metadata.size;
-  const std::size_t size = sizeof(PostHead) + (has_mark ? sizeof mark : 0) + name_size + metadata_size + payload.size;
+  const std::size_t size =
+      sizeof(PostHead) + (has_mark ? sizeof mark : 0) + name_size + metadata_size + payload.size;
 
   Log::Pen pen(log);
   if (envelope.listing.segment != pen.segment() || !pen.has_room(frame_size(size))) [[unlikely]] {
@@ -47,12 +49,15 @@ bool Shorthand::post(const kernel::Envelope& envelope, const kernel::Message& me
            envelope.listing, routes_, frame_size(size));
   }
   if (!is_close(id, base_)) return false;
-  const auto traits = static_cast<std::uint64_t>(message.content | ((message.priority - PLUGBAY_LOW) << 2) | (static_cast<int>(occasion) << 4));
+  const auto traits =
+      static_cast<std::uint64_t>(message.content | ((message.priority - PLUGBAY_LOW) << 2) |
+                                 (static_cast<int>(occasion) << 4));
   // A PostHead, a word at a time: the checksum would stall on reading back anything narrower.
   MemorySink record{pen.next_record()};
   const auto put = [&record](std::uint64_t word) { record.put(&word, sizeof word); };
   put(ShortHead::of(RecordKind::short_accepted, envelope.listing.number, steps(base_, id)).word());
-  put(static_cast<std::uint32_t>(steps(id.low, parent)) | (traits << 32U) | (name_size << 40U) | (metadata_size << 48U));
+  put(static_cast<std::uint32_t>(steps(id.low, parent)) | (traits << 32U) | (name_size << 40U) |
+      (metadata_size << 48U));
   put(static_cast<std::uint64_t>(message.timestamp));
   put(message.origin.trace.high);
   put(message.origin.trace.low);
@@ -84,7 +89,8 @@ bool Shorthand::move_on(const kernel::Label& agent, Id handled, Id taken) {
       !is_near(taken, base_) || !is_near(handled, taken.low) ||
       !MovedOn::fits(agent.listing.number, steps(base_, taken), steps(taken.low, handled)))
     return false;
-  pen.write_word(MovedOn::of(agent.listing.number, steps(base_, taken), steps(taken.low, handled)).word);
+  pen.write_word(
+      MovedOn::of(agent.listing.number, steps(base_, taken), steps(taken.low, handled)).word);
   return true;
 }
 

@@ -5,8 +5,8 @@
 
 namespace plugbay::journal {
 
-// A log that also takes short records, each after the definitions that its segment still lacks. Its members
-// return false, with no record made, for what has no short form.
+// A log that also takes short records, each after the definitions that its segment still lacks. Its
+// members return false, with no record made, for what has no short form.
 class Shorthand {
  public:
   Shorthand(std::unique_ptr<Store> store, SegmentId last, std::uint64_t keep, Keeper* keeper)
@@ -30,8 +30,12 @@ class Shorthand {
     return steps == static_cast<std::int32_t>(steps);
   }
   // For an id that may come from an earlier host, or from a plugin.
-  bool is_near(Id id, std::uint64_t low_half) const { return is_close(id, low_half) && kernel::key_of(id) == key_; }
-  static std::int32_t steps(std::uint64_t from, Id to) { return static_cast<std::int32_t>(to.low - from); }
+  bool is_near(Id id, std::uint64_t low_half) const {
+    return is_close(id, low_half) && kernel::key_of(id) == key_;
+  }
+  static std::int32_t steps(std::uint64_t from, Id to) {
+    return static_cast<std::int32_t>(to.low - from);
+  }
 
   const std::uint64_t key_ = kernel::key_of(kernel::new_id());
   // Under the log's lock.

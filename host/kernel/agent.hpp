@@ -94,7 +94,7 @@ class Agent final : public Runnable {
   void note_receivers(const void* key, std::span<Agent* const> receivers);
   std::vector<Agent*> receivers() const;
 
-  std::atomic<bool> watched_for_jams = false;
+  std::atomic<bool>& watched_for_jams() { return sending().watched_for_jams; }
 
   // Tasks: agent_tasks.cpp
 
@@ -194,6 +194,7 @@ class Agent final : public Runnable {
   struct Sending {
     Outbox outbox;
     std::atomic<const void*> last_receivers = nullptr;
+    std::atomic<bool> watched_for_jams = false;
     std::set<Agent*> receivers = {};  // under the agent's lock
   };
   struct Hold {
@@ -307,7 +308,8 @@ class Agent final : public Runnable {
   void resume_service();
   Result deliver_taped(const Message& message, const plugbay_origin& cause, Take* take,
                        bool& pending);
-  Result review_delivery(const plugbay_origin& cause, Take* take, bool is_replay, Result outcome, bool& pending);
+  Result review_delivery(const plugbay_origin& cause, Take* take, bool is_replay, Result outcome,
+                         bool& pending);
   bool survives_kill(Id task);
   void refeed(Lock& lock);
   void take_snapshot();

@@ -78,7 +78,8 @@ Result Agent::check_room() {
 
 void Agent::accept_plain(const Message& message, Outbox& sender) {
   std::unique_lock lock(mutex_);
-  if (!is_calm_ || (desk_.existing().mailbox.full() && spec_->mailbox.overflow != Overflow::block)) [[unlikely]] {
+  if (!is_calm_ || (desk_.existing().mailbox.full() && spec_->mailbox.overflow != Overflow::block))
+      [[unlikely]] {
     lock.unlock();
     return accept({&message, false}, sender);
   }

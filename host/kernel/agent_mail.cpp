@@ -7,17 +7,19 @@
 
 namespace plugbay::kernel {
 
-// Only during a turn. Succeeds if next() would say `task`, and go on so for as long as the mail is plain.
+// Only during a turn. Succeeds if next() would say `task`, and go on so for as long as the mail is
+// plain.
 bool Agent::seek_calm() {
   const Desk& own = *desk_;
   if (!own.mailbox.has_plain_next()) return false;
   const Spec& spec = *spec_;
-  const bool is_simple = spec.is_simple() && !spec.blocks() && !spec.process && !(spec.build.saves && spec.build.has_effects);
-  const bool is_serving = state_ == State::running && opened_ && takes_mail_ && stop_ == StopMode::none &&
-                          !hold_ && !crash_ && !closing_ && !ends_when_fed_ && !restart_due_ &&
-                          refeed_ == Refeed::none && snapshot_ == Snapshot::none;
-  if (!is_simple || !is_serving || is_held_back() || own.has_more_than_mail())
-    return false;
+  const bool is_simple = spec.is_simple() && !spec.blocks() && !spec.process &&
+                         !(spec.build.saves && spec.build.has_effects);
+  const bool is_serving = state_ == State::running && opened_ && takes_mail_ &&
+                          stop_ == StopMode::none && !hold_ && !crash_ && !closing_ &&
+                          !ends_when_fed_ && !restart_due_ && refeed_ == Refeed::none &&
+                          snapshot_ == Snapshot::none;
+  if (!is_simple || !is_serving || is_held_back() || own.has_more_than_mail()) return false;
   is_in_prologue_ = wants_task_ = signalled_last_ = ticked_last_ = false;
   if (recovery_) recovery_->echoes.of(Occasion::closing).clear();
   counts_tape_ = spec.build.saves;
@@ -27,7 +29,8 @@ bool Agent::seek_calm() {
 void Agent::end_calm() {
   is_calm_ = false;
   if (const Message* const message = std::exchange(desk_.existing().in_hand, nullptr))
-    desk_.existing().tasks.emplace_back(MessagePtr(message), busy_since_.load(std::memory_order_relaxed));
+    desk_.existing().tasks.emplace_back(MessagePtr(message),
+                                        busy_since_.load(std::memory_order_relaxed));
 }
 
 Agent::TurnEnd Agent::run_calmly(Turn& turn) {
@@ -63,7 +66,8 @@ bool Agent::handle_plainly(Turn& turn, Id& unrecorded, bool& may_go_on) {
   busy_since_.store(began, std::memory_order_relaxed);
   own.mailbox.can_admit() ? unlock_and_admit() : mutex_.unlock();
 
-  const bool is_recorded = unrecorded ? recorder.moved_on(label_, unrecorded, *message) : recorder.taken(label_, *message);
+  const bool is_recorded = unrecorded ? recorder.moved_on(label_, unrecorded, *message)
+                                      : recorder.taken(label_, *message);
   detail::TextOutput reason;
   // What cannot be recorded is left to the next host.
   const plugbay_status status = is_recorded ? handler(*message, reason) : PLUGBAY_PENDING;
@@ -97,8 +101,11 @@ bool Agent::handle_plainly(Turn& turn, Id& unrecorded, bool& may_go_on) {
   return tape.is_worth_a_snapshot() || tape.is_too_long();
 }
 
-[[gnu::noinline]] void Agent::conclude_plain(const Message& message, plugbay_status status, std::string_view reason) {
-  { const Lock lists_the_task(*this); }
+[[gnu::noinline]] void Agent::conclude_plain(const Message& message, plugbay_status status,
+                                             std::string_view reason) {
+  {
+    const Lock lists_the_task(*this);
+  }
   bool pending = status == PLUGBAY_PENDING;
   Result outcome = pending || status == PLUGBAY_OK ? Result() : instance_->failure(status, reason);
   if (counts_tape_) outcome = review_delivery(message.origin, nullptr, false, outcome, pending);

@@ -161,7 +161,8 @@ Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause,
 }
 
 // Sees to what a call of deliver means for the tape and the next snapshot.
-Result Agent::review_delivery(const plugbay_origin& cause, Take* take, bool is_replay, Result outcome, bool& pending) {
+Result Agent::review_delivery(const plugbay_origin& cause, Take* take, bool is_replay,
+                              Result outcome, bool& pending) {
   Tape& tape = recovery().tape;
   Lock lock(*this);
   const std::optional<Result> crash = crash_ ? std::optional(*crash_) : std::nullopt;

@@ -23,7 +23,8 @@ void Agent::run_next_task(Lock& lock) {
   const MessagePtr first = ticked_last_ ? own.ticks.pop() : own.mailbox.pop();
   Preview* const preview = spec_->process ? &instance_->preview() : nullptr;
   const Message* const last_shown = preview != nullptr ? show_following(*first, *preview) : nullptr;
-  if (last_shown != nullptr) kernel_.recorder.note({Note::Kind::shown, name(), {}, last_shown->id()});
+  if (last_shown != nullptr)
+    kernel_.recorder.note({Note::Kind::shown, name(), {}, last_shown->id()});
   bool has_ended = run_task(first, lock);
   while (last_shown != nullptr && has_ended && preview->is_ahead()) {
     lock.lock();
@@ -34,8 +35,9 @@ void Agent::run_next_task(Lock& lock) {
 // Returns the last that was shown, if any.
 const Message* Agent::show_following(const Message& first, Preview& preview) const {
   const Desk& own = *desk_;
-  if (first.kind != PLUGBAY_MAIL || !first.is_plain() || !spec_->is_simple() || spec_->build.has_effects ||
-      spec_->mailbox.overflow != Overflow::block || own.has_more_than_mail() || hold_ || snapshot_ != Snapshot::none)
+  if (first.kind != PLUGBAY_MAIL || !first.is_plain() || !spec_->is_simple() ||
+      spec_->build.has_effects || spec_->mailbox.overflow != Overflow::block ||
+      own.has_more_than_mail() || hold_ || snapshot_ != Snapshot::none)
     return nullptr;
   const Message* last = nullptr;
   for (std::size_t place = 0; const Message* const next = own.mailbox.plain_at(place); ++place) {

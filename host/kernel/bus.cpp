@@ -85,8 +85,9 @@ Id Bus::post(const Poster& sender, const plugbay_outgoing& outgoing, const plugb
              Occasion occasion, std::uint64_t mark) {
   if (!is_plain(outgoing)) return {};
   Recorder& recorder = sender.kernel.recorder;
-  const Route* const route = sender.known.find(sender.agent, sender.kernel.registry.version(), view(outgoing.to),
-                                               (outgoing.flags & PLUGBAY_EMIT) != 0);
+  const Route* const route =
+      sender.known.find(sender.agent, sender.kernel.registry.version(), view(outgoing.to),
+                        (outgoing.flags & PLUGBAY_EMIT) != 0);
   if (route == nullptr || sender.outbox.full()) return {};
   if (!needs_no_parsing(outgoing) && !check_content(outgoing).ok()) return {};
   const std::span receivers(route->receivers.data(), route->receivers.size());
@@ -100,13 +101,15 @@ Id Bus::post(const Poster& sender, const plugbay_outgoing& outgoing, const plugb
   message->share_among(receivers.size());
   const Message& shared = *message.detach();
   for (Agent* receiver : receivers)
-    is_ordinary ? receiver->accept_plain(shared, sender.outbox) : receiver->accept({&shared, false}, sender.outbox);
+    is_ordinary ? receiver->accept_plain(shared, sender.outbox)
+                : receiver->accept({&shared, false}, sender.outbox);
   if (sender.agent != nullptr && !sender.outbox.empty()) sender.kernel.jams.watch(*sender.agent);
   return id;
 }
 
 void Bus::remember(const Leg& leg, const plugbay_outgoing& outgoing, RouteCache& known) {
-  if (!leg.found.is_lasting || !std::ranges::all_of(leg.found.receivers, &Agent::takes_any_mail)) return;
+  if (!leg.found.is_lasting || !std::ranges::all_of(leg.found.receivers, &Agent::takes_any_mail))
+    return;
   const Message& message = *leg.message;
   auto route = std::make_unique<Route>(view(message.from), view(message.to), view(message.port));
   route->address = view(outgoing.to);

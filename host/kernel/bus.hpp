@@ -27,8 +27,8 @@ class Bus {
   };
   // The short way, for plain mail on a known route whose receivers all take it. For anything else
   // it does nothing and returns no id, and `send` must do the work or say what is wrong.
-  static Id post(const Poster& sender, const plugbay_outgoing& outgoing, const plugbay_origin& cause,
-          Occasion occasion, std::uint64_t mark);
+  static Id post(const Poster& sender, const plugbay_outgoing& outgoing,
+                 const plugbay_origin& cause, Occasion occasion, std::uint64_t mark);
 
   Result reply(Agent& from, const plugbay_origin& to, const plugbay_outgoing& outgoing,
                Occasion occasion);

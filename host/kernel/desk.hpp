@@ -30,7 +30,8 @@ struct Desk {
            !waiting_for_room.empty() || shutdown;
   }
   bool has_more_than_mail() const {
-    return !ticks.empty() || !tasks.empty() || !signals.empty() || !waiting_for_room.empty() || !commands.empty();
+    return !ticks.empty() || !tasks.empty() || !signals.empty() || !waiting_for_room.empty() ||
+           !commands.empty();
   }
 
   // A plain handler's message, which is listed as a task only once somebody looks.

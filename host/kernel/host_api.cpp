@@ -150,13 +150,13 @@ Id post_from_handler(plugbay_instance self, const plugbay_outgoing* message) noe
     return {};
   Agent& agent = scope.instance->agent();
   return Bus::post({agent.kernel(), &agent, agent.outbox(), agent.routes()}, *message,
-                                 message->cause != nullptr ? *message->cause : scope.cause,
-                                 Occasion::take, 0);
+                   message->cause != nullptr ? *message->cause : scope.cause, Occasion::take, 0);
 } catch (const std::exception&) {
   return {};
 }
 
-[[gnu::noinline]] plugbay_status send_fully(plugbay_instance self, const plugbay_outgoing* message, plugbay_id* id) {
+[[gnu::noinline]] plugbay_status send_fully(plugbay_instance self, const plugbay_outgoing* message,
+                                            plugbay_id* id) {
   Yield yield;
   const plugbay_status status = taped(self, HostCall::send, From::start, yield, [&](Agent& agent) {
     const plugbay_outgoing outgoing = widened(message);
@@ -180,7 +180,8 @@ Id post_from_handler(plugbay_instance self, const plugbay_outgoing* message) noe
   return status;
 }
 
-[[gnu::flatten]] plugbay_status send(plugbay_instance self, const plugbay_outgoing* message, plugbay_id* id) {
+[[gnu::flatten]] plugbay_status send(plugbay_instance self, const plugbay_outgoing* message,
+                                     plugbay_id* id) {
   const Id posted = post_from_handler(self, message);
   if (!posted) return send_fully(self, message, id);
   if (id != nullptr) *id = posted;

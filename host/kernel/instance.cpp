@@ -53,7 +53,8 @@ std::uint64_t Instance::random() {
 }
 
 const ProcessExtension& Instance::process() const {
-  return *static_cast<const ProcessExtension*>(plugin_->extension(to_abi(ProcessExtension::name), 1));
+  return *static_cast<const ProcessExtension*>(
+      plugin_->extension(to_abi(ProcessExtension::name), 1));
 }
 
 int Instance::process_id() const {

@@ -89,7 +89,7 @@ void Jams::check(Duration period) {
       period = shortest_period;
       add(*sender);
     } else {
-      sender->watched_for_jams = false;
+      sender->watched_for_jams() = false;
       watch(*sender);
     }
   }

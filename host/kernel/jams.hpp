@@ -15,8 +15,8 @@ class Jams {
 
   // Call after a send. Cheap unless the sender's outbox has just begun to fill.
   void watch(Agent& sender) {
-    if (sender.is_ahead_of_receivers() && !sender.watched_for_jams &&
-        !sender.watched_for_jams.exchange(true))
+    if (sender.is_ahead_of_receivers() && !sender.watched_for_jams() &&
+        !sender.watched_for_jams().exchange(true))
       add(sender);
   }
 

@@ -1,6 +1,13 @@
 #include "kernel/mailbox.hpp"
 
 namespace plugbay::kernel {
+namespace {
+
+// One charge serves for a run of small messages. It is kept short, since it ends all at once.
+constexpr std::size_t longest_run = 256;
+constexpr std::size_t heaviest_run = 16U << 10U;
+
+}  // namespace
 
 std::size_t Mailbox::requests() const {
   std::size_t count = 0;
@@ -12,22 +19,21 @@ std::size_t Mailbox::requests() const {
 }
 
 void Mailbox::charge(const Message& message, Outbox& sender, Agent& owner) {
-  // One charge serves for a run of small messages. It is kept short, since it ends all at once.
-  constexpr std::size_t longest_run = 256;
-  constexpr std::size_t heaviest_run = 64U << 10U;
   const std::size_t weight = message.weight();
-  if (!charges_.empty() && charges_.back().is_to(sender) && charges_.back().messages() < longest_run &&
-      charges_.back().bytes() < heaviest_run) {
-    charges_.back().extend(weight);
+  Charge* const last = charges_.empty() ? nullptr : &charges_.back();
+  if (last != nullptr && last->is_to(sender) && last->messages() < longest_run &&
+      last->bytes() + weight < heaviest_run) {
+    last->extend(weight);
   } else {
-    begin_charge(sender, owner, weight);
+    begin_charge(message, sender, owner);
   }
   ++charged_messages_;
   charged_bytes_ += weight;
 }
 
-[[gnu::noinline]] void Mailbox::begin_charge(Outbox& sender, Agent& owner, std::size_t weight) {
-  charges_.push({sender, &owner, weight});
+[[gnu::noinline]] void Mailbox::begin_charge(const Message& message, Outbox& sender, Agent& owner) {
+  const std::size_t weight = message.weight();
+  charges_.push({sender, &owner, weight, weight >= heaviest_run ? message.id().low : 0});
 }
 
 void Mailbox::admit(Charges& released) {

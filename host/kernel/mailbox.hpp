@@ -19,7 +19,9 @@ class Mailbox {
  public:
   bool empty() const { return size_ == 0; }
   std::size_t size() const { return size_; }
-  bool full() const { return !charges_.empty() || size_ >= limits_.capacity || bytes_ >= limits_.bytes; }
+  bool full() const {
+    return !charges_.empty() || size_ >= limits_.capacity || bytes_ >= limits_.bytes;
+  }
 
   // Those that are still waited for. It looks at every message.
   std::size_t requests() const;
@@ -36,8 +38,8 @@ class Mailbox {
 
   // The most urgent message, unless another has been passed over too often.
   MessagePtr pop();
-  // The message that would be given after so many others, if all are of normal priority and it is no
-  // request and has no deadline. Otherwise null.
+  // The message that would be given after so many others, if all are of normal priority and it is
+  // no request and has no deadline. Otherwise null.
   const Message* plain_at(std::size_t place) const {
     if (place >= size_ || queues_[normal].size() != size_) return nullptr;
     const Message& message = *queues_[normal][place];
@@ -67,7 +69,7 @@ class Mailbox {
   static constexpr std::size_t priorities = 4;
   static constexpr std::size_t normal = PLUGBAY_NORMAL - PLUGBAY_LOW;
 
-  void begin_charge(Outbox& sender, Agent& owner, std::size_t weight);
+  void begin_charge(const Message& message, Outbox& sender, Agent& owner);
   void push_at(std::size_t level, MessagePtr message) {
     ++size_;
     bytes_ += message->weight();

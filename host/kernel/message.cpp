@@ -54,7 +54,8 @@ MessagePtr Message::make(const plugbay_message& fields, const MessagePtr& payloa
 
 MessagePtr Message::make(const Envelope& envelope, const plugbay_origin& cause,
                          const plugbay_outgoing& outgoing) {
-  Message* const message = allocate(envelope.texts.size() + outgoing.name.size + outgoing.metadata.size + outgoing.payload.size);
+  Message* const message = allocate(envelope.texts.size() + outgoing.name.size +
+                                    outgoing.metadata.size + outgoing.payload.size);
   const Id id = new_id();
   message->size = sizeof(plugbay_message);
   message->kind = PLUGBAY_MAIL;
@@ -67,7 +68,8 @@ MessagePtr Message::make(const Envelope& envelope, const plugbay_origin& cause,
   message->reserved = 0;
   char* const texts = reinterpret_cast<char*>(message + 1);
   char* next = texts;
-  for (const char *piece = envelope.texts.data(), *const end = piece + envelope.texts.size(); piece != end; piece += Envelope::piece)
+  for (const char *piece = envelope.texts.data(), *const end = piece + envelope.texts.size();
+       piece != end; piece += Envelope::piece)
     next = static_cast<char*>(std::memcpy(next, piece, Envelope::piece)) + Envelope::piece;
   message->from = {texts, envelope.from_size};
   message->to = {texts + envelope.from_size + 1, envelope.to_size};

@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <unordered_map>
 #include <utility>
@@ -30,10 +32,11 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
   std::size_t messages() const { return messages_; }
   std::size_t bytes() const { return bytes_; }
 
-  void charge(Agent* receiver, std::size_t bytes);
+  // The bytes of charges with the same `shared`, other than zero, count once: they are one copy.
+  void charge(Agent* receiver, std::size_t bytes, std::uint64_t shared);
   // One more message on a charge that exists.
   void extend(std::size_t bytes);
-  void release(Agent* receiver, std::size_t messages, std::size_t bytes);
+  void release(Agent* receiver, std::size_t messages, std::size_t bytes, std::uint64_t shared);
   // Whom the sender is waiting for. Null stands for a reader outside the host.
   std::vector<Agent*> receivers() const;
 
@@ -43,6 +46,7 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
   std::atomic<std::size_t> bytes_ = 0;
   mutable SpinLock mutex_;
   std::unordered_map<Agent*, std::size_t> receivers_;
+  std::map<std::uint64_t, std::size_t> sharers_;
   std::shared_ptr<Outbox> self_;
 };
 
@@ -51,9 +55,14 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
 class Charge {
  public:
   Charge() = default;
-  Charge(Outbox& outbox, Agent* receiver, std::size_t bytes)
-      : outbox_(&outbox), receiver_(receiver), messages_(1), bytes_(bytes), last_bytes_(bytes) {
-    outbox.charge(receiver_, bytes_);
+  Charge(Outbox& outbox, Agent* receiver, std::size_t bytes, std::uint64_t shared = 0)
+      : outbox_(&outbox),
+        receiver_(receiver),
+        messages_(1),
+        bytes_(bytes),
+        last_bytes_(bytes),
+        shared_(shared) {
+    outbox.charge(receiver_, bytes_, shared_);
   }
   Charge(Charge&& other) noexcept { swap(other); }
   Charge& operator=(Charge&& other) noexcept {
@@ -61,7 +70,7 @@ class Charge {
     return *this;
   }
   ~Charge() {
-    if (outbox_ != nullptr) outbox_->release(receiver_, messages_, bytes_);
+    if (outbox_ != nullptr) outbox_->release(receiver_, messages_, bytes_, shared_);
   }
 
   bool is_to(const Outbox& outbox) const { return outbox_ == &outbox; }
@@ -81,6 +90,7 @@ class Charge {
     std::swap(messages_, other.messages_);
     std::swap(bytes_, other.bytes_);
     std::swap(last_bytes_, other.last_bytes_);
+    std::swap(shared_, other.shared_);
   }
 
   Outbox* outbox_ = nullptr;
@@ -88,6 +98,7 @@ class Charge {
   std::size_t messages_ = 0;
   std::size_t bytes_ = 0;
   std::size_t last_bytes_ = 0;
+  std::uint64_t shared_ = 0;
 };
 
 }  // namespace plugbay::kernel

@@ -9,7 +9,8 @@ namespace plugbay::kernel {
 template <std::size_t Lines = 1>
 [[gnu::always_inline]] inline void prefetch(const void* address, std::size_t ahead = 0) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + ahead));
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + ahead));
   if constexpr (Lines > 1) prefetch<Lines - 1>(address, ahead + 64);
 }
 

@@ -6,8 +6,9 @@
 
 namespace plugbay::kernel {
 
-// Lets an instance in another process see the mail that follows a delivery, and go straight on to it
-// for as long as it only returns. Each is still delivered in its turn, which then takes no round trip.
+// Lets an instance in another process see the mail that follows a delivery, and go straight on to
+// it for as long as it only returns. Each is still delivered in its turn, which then takes no round
+// trip.
 class Preview {
  public:
   virtual ~Preview() = default;

@@ -90,9 +90,10 @@ class Recorder {
                         bool is_break, std::span<const std::uint64_t> unechoed) = 0;
   virtual void note(const Note& note) = 0;
 
-  // These are on every message's way, where a virtual call costs too much, so the journal defines them.
-  // As `accepted`, for plain mail that was made from this envelope. False is a failure.
-  bool posted(const Envelope& envelope, const Message& message, Occasion occasion, std::uint64_t mark);
+  // These are on every message's way, where a virtual call costs too much, so the journal defines
+  // them. As `accepted`, for plain mail that was made from this envelope. False is a failure.
+  bool posted(const Envelope& envelope, const Message& message, Occasion occasion,
+              std::uint64_t mark);
   // The agent is about to be given this task, reply or wake. If false, it must not be.
   bool taken(const Label& agent, const Message& message);
   void handled(const Label& agent, Id message);

@@ -33,7 +33,8 @@ class RouteCache {
                     bool is_port) {
     if (version != version_ || sender != sender_) [[unlikely]]
       return begin(sender, version);
-    if (last_ != nullptr && last_->is_port == is_port && same_bytes(last_->address, address)) return last_;
+    if (last_ != nullptr && last_->is_port == is_port && same_bytes(last_->address, address))
+      return last_;
     return search(address, is_port);
   }
   void prefetch_last() const { prefetch<3>(last_); }

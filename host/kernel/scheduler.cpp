@@ -57,7 +57,8 @@ class Lane {
   }
   // On its own thread. A chain of agents that each wake one other never needs the queue.
   void push_own(Runnable& runnable) {
-    if (has_queue_.load(std::memory_order_relaxed) || first_.load(std::memory_order_relaxed) != nullptr)
+    if (has_queue_.load(std::memory_order_relaxed) ||
+        first_.load(std::memory_order_relaxed) != nullptr)
       return push(runnable);
     first_.store(&runnable, std::memory_order_release);
   }
@@ -139,7 +140,8 @@ class Lane {
   void share_half() {
     if (!pool.has_free_lane_.load(std::memory_order_relaxed)) return;
     std::unique_lock lock(mutex_);
-    const std::size_t queued = queue_.size() + (first_.load(std::memory_order_relaxed) != nullptr ? 1 : 0);
+    const std::size_t queued =
+        queue_.size() + (first_.load(std::memory_order_relaxed) != nullptr ? 1 : 0);
     lock.unlock();
     for (std::size_t count = queued / 2; count > 0; --count) {
       if (Runnable* const runnable = pop()) pool.share(*runnable);

@@ -38,8 +38,10 @@ inline bool same_bytes(std::string_view one, std::string_view other) {
   const std::size_t size = one.size();
   if (size != other.size()) return false;
   if (size < 2 || size > 16) return one == other;
-  if (size >= 8) return Ends<std::uint64_t>(one.data(), size) == Ends<std::uint64_t>(other.data(), size);
-  if (size >= 4) return Ends<std::uint32_t>(one.data(), size) == Ends<std::uint32_t>(other.data(), size);
+  if (size >= 8)
+    return Ends<std::uint64_t>(one.data(), size) == Ends<std::uint64_t>(other.data(), size);
+  if (size >= 4)
+    return Ends<std::uint32_t>(one.data(), size) == Ends<std::uint32_t>(other.data(), size);
   return Ends<std::uint16_t>(one.data(), size) == Ends<std::uint16_t>(other.data(), size);
 }
 

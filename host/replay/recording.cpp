@@ -144,7 +144,8 @@ class Player {
       if (survey_.forgotten.contains(take.cause.id)) continue;
       Delivery delivery{take.message, take.cause, {}, false};
       for (const kernel::HostAnswer& answer : take.answers) {
-        for (std::uint32_t place = 0; place <= answer.more_sends; ++place) delivery.calls.push_back({answer.nth(place)});
+        for (std::uint32_t place = 0; place <= answer.more_sends; ++place)
+          delivery.calls.push_back({answer.nth(place)});
       }
       emit(std::move(delivery));
     }

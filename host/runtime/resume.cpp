@@ -109,7 +109,8 @@ Result Resumption::settle(const Agent& agent, const AgentPast& past, const Agent
 
 kernel::MessagePtr Resumption::renewed(const AgentPast& past, const AgentPast::Mail& mail) const {
   const auto shown = past.mail.find(past.last_shown);
-  const bool was_shown = shown != past.mail.end() && mail.serial <= shown->second.serial && mail.message->kind == PLUGBAY_MAIL;
+  const bool was_shown = shown != past.mail.end() && mail.serial <= shown->second.serial &&
+                         mail.message->kind == PLUGBAY_MAIL;
   const std::uint32_t flags = mail.taken || was_shown ? PLUGBAY_REDELIVERED : 0;
   if (flags == 0 && mail.allowance == 0) return mail.message;
   // The time that the host was down does not count against it.

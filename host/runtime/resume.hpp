@@ -25,7 +25,8 @@ class Resumption {
   void inherit(kernel::Agent& agent, kernel::AgentPast& past);
   kernel::Result settle(const kernel::Agent& agent, const kernel::AgentPast& past,
                         const kernel::AgentPast::Mail& mail, bool& is_done) const;
-  kernel::MessagePtr renewed(const kernel::AgentPast& past, const kernel::AgentPast::Mail& mail) const;
+  kernel::MessagePtr renewed(const kernel::AgentPast& past,
+                             const kernel::AgentPast::Mail& mail) const;
   void bury(const std::string& agent, const kernel::Message& message, const kernel::Result& why);
   void reopen_requests();
   void rearm(kernel::Agent& agent, const kernel::AgentPast& past);

@@ -285,8 +285,9 @@ def test_a_damaged_file_that_is_cut_at_the_named_byte_resumes_from_there(site):
     assert 3 < int(re.search(r"final count (\d+)", finish(site).stderr)[1]) < 53
 
 
-def test_a_stored_journal_of_format_1_still_opens(site):
-    stored = ROOT / "tests/journal/format-1"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_journal_still_opens(site, version):
+    stored = ROOT / f"tests/journal/format-{version}"
     shutil.copytree(stored / "journal", site.folder / ".plugbay/plugbay/journal")
     site.write(pipeline(100, keep="64KiB"))
     assert site.lines("log")

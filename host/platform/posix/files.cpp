@@ -72,7 +72,8 @@ std::optional<std::string> read_file(const Path& path, std::uint64_t offset, std
   std::string content;
   while (content.size() < limit) {
     const std::size_t had = content.size();
-    const std::size_t more = limit <= longest_step ? limit : std::clamp<std::size_t>(had, 1U << 14U, longest_step);
+    const std::size_t more =
+        limit <= longest_step ? limit : std::clamp<std::size_t>(had, 1U << 14U, longest_step);
     content.resize(had + std::min(limit - had, more));
     const ssize_t got =
         retrying([&] { return ::read(file.get(), &content[had], content.size() - had); });

@@ -33,9 +33,9 @@ class Context : public Handle {
 
   // Keeps the task in flight after the handler returns, or run() goes on to the next.
   Deferred defer(const Message& message) {
-    deferred_ = message.id();
+    deferred_ = message.id().low;
     if (detail::Fiber* fiber = waiting_ ? waiting_->running : nullptr;
-        fiber != nullptr && fiber->task && fiber->task->id() == deferred_)
+        fiber != nullptr && fiber->task && fiber->task->id() == message.id())
       fiber->is_deferred = true;
     return {*this, message};
   }
@@ -79,7 +79,7 @@ class Context : public Handle {
   std::string name_;
   std::string config_;
   std::unique_ptr<detail::Waiting> waiting_;
-  Id deferred_;
+  std::uint64_t deferred_ = 0;  // half of an id is enough to know it by
   std::int32_t stop_reason_ = PLUGBAY_STOP_FINAL;
   bool is_first_;
 };

@@ -139,7 +139,7 @@ class Driver {
       return PLUGBAY_PENDING;
     } else {
       member(task);
-      return context.deferred_ == task.id() ? PLUGBAY_PENDING : PLUGBAY_OK;
+      return context.deferred_ == task.id().low ? PLUGBAY_PENDING : PLUGBAY_OK;
     }
   }
 
