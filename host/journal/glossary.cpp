@@ -3,41 +3,35 @@
 #include "journal/raw_record.hpp"
 
 namespace plugbay::journal {
-namespace {
-
-template <class Item>
-const Item& defined(const std::vector<Item>& items, std::size_t number) {
-  if (number >= items.size())
-    throw Error(Status::invalid, "a record refers to what its segment has not defined");
-  return items[number];
-}
-
-}  // namespace
 
 void Glossary::define(std::string_view record) {
-  const RawRecord kept{definitions_.emplace_back(record)};
-  if (kept.is<BaseId>()) {
+  const RawRecord given{record};
+  if (given.is<BaseId>()) {
     // A second would change what the records before it stand for.
     if (base_) throw Error(Status::invalid, "a segment has two base ids");
-    base_ = kept.as<BaseId>().id;
-  } else if (kept.is<AgentName>()) {
-    agents_.push_back(kept.as<AgentName>().name);
-  } else {
-    routes_.push_back(kept.as<RouteText>());
+    base_ = given.as<BaseId>().id;
+    return;
   }
+  (given.is<AgentName>() ? agents_ : routes_).push_back(definitions_.size());
+  definitions_ += record;
 }
 
-std::string_view Glossary::agent(std::size_t number) const {
-  return defined(agents_, number);
+std::string_view Glossary::definition(const std::vector<std::size_t>& places, std::size_t number) const {
+  if (number >= places.size()) throw Error(Status::invalid, "a record refers to what its segment has not defined");
+  return std::string_view(definitions_).substr(places[number]);
 }
 
-const RouteText& Glossary::route(std::size_t number) const {
-  return defined(routes_, number);
+[[gnu::flatten]] std::string_view Glossary::agent(std::size_t number) const {
+  return RawRecord{definition(agents_, number)}.as<AgentName>().name;
+}
+
+[[gnu::flatten]] RouteText Glossary::route(std::size_t number) const {
+  return RawRecord{definition(routes_, number)}.as<RouteText>();
 }
 
 void Glossary::expand(std::string_view record, Accepted& into) const {
   const auto post = fixed_at<PostHead>(record);
-  const RouteText& text = route(post.head.number());
+  const RouteText text = route(post.head.number());
   const Id id = id_of(post.head);
   std::size_t offset = sizeof post;
   if (post.has_mark()) {
@@ -60,7 +54,7 @@ void Glossary::expand(std::string_view record, Accepted& into) const {
   message.name = to_abi(record.substr(offset, post.name_size));
   message.metadata = to_abi(record.substr(offset + post.name_size, post.metadata_size));
   message.payload = to_abi(record.substr(offset + post.name_size + post.metadata_size));
-  into.receivers = text.receivers;
+  into.receivers.assign(text.receivers.begin(), text.receivers.end());
   into.provenance.occasion = post.occasion();
   into.provenance.address = text.address;
 }

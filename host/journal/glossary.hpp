@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,7 +10,7 @@
 namespace plugbay::journal {
 
 // What one segment has defined so far, and so what its short records stand for. Members throw on a
-// record that makes no sense.
+// record that makes no sense. Views last until the next definition.
 class Glossary : public std::enable_shared_from_this<Glossary> {
  public:
   static bool is_definition(RecordKind kind) {
@@ -24,17 +23,20 @@ class Glossary : public std::enable_shared_from_this<Glossary> {
     return base_.low + static_cast<std::uint64_t>(head.steps);
   }
   std::string_view agent(std::size_t number) const;
-  const RouteText& route(std::size_t number) const;
+  RouteText route(std::size_t number) const;
 
   void expand(std::string_view record, Accepted& into) const;
   void expand(std::string_view record, Taken& into) const;
   void expand(std::string_view record, Handled& into) const;
 
  private:
+  std::string_view definition(const std::vector<std::size_t>& places, std::size_t number) const;
+
   Id base_;
-  std::deque<std::string> definitions_;  // which the views below point into
-  std::vector<std::string_view> agents_;
-  std::vector<RouteText> routes_;
+  std::string definitions_;
+  // Where each begins.
+  std::vector<std::size_t> agents_;
+  std::vector<std::size_t> routes_;
 };
 
 }  // namespace plugbay::journal

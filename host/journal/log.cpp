@@ -7,7 +7,7 @@ namespace {
 
 // Segments start small, so that a short run costs little, and grow to an eighth of the cap.
 constexpr std::uint64_t first_segment_size = 128U << 10U;
-constexpr std::uint64_t largest_segment_size = 4U << 20U;
+constexpr std::uint64_t largest_segment_size = 8U << 20U;
 
 }  // namespace
 
@@ -25,7 +25,7 @@ void Log::begin() {
 }
 
 // A failure is final, and every later writer hears its cause, since any of them may report first.
-void Log::roll(std::size_t needed) {
+[[gnu::noinline]] void Log::roll(std::size_t needed) {
   if (!why_closed_.empty()) throw Error(Status::journal_failed, why_closed_);
   try {
     seal();

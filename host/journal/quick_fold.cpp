@@ -62,7 +62,7 @@ void QuickFold::post(std::string_view record) {
   Parties& route =
       number < routes_.size() && routes_[number].is_known ? routes_[number] : number_route(number);
   if (post.occasion() != Occasion::other) {
-    if (route.sender == nullptr) route.sender = &held(glossary_->route(number).from);
+    if (route.sender == nullptr) route.sender = &sender_of(number);
     if (post.occasion() == Occasion::take && !route.sender->tasks.empty()) {
       route.sender->sends.push_back(glossary_->id_of(post.head));
     } else if (post.occasion() == Occasion::take && route.sender->past->last_take_is_open) {
@@ -108,7 +108,8 @@ void QuickFold::take(ShortHead head) {
 
 // Does what every take does. Only a record that goes to the Fold can undo it.
 [[gnu::noinline]] bool QuickFold::prepare_to_take(Held& agent) {
-  if (!agent.past->is_fed_again() && !agent.past->takes.empty()) return false;
+  agent.is_fed_again = agent.past->is_fed_again();
+  if (!agent.is_fed_again && !agent.past->takes.empty()) return false;
   agent.past->last_take_is_open = false;
   agent.past->echoes.of(Occasion::closing).clear();
   return agent.may_take = true;
@@ -119,7 +120,7 @@ void QuickFold::handle(ShortHead head) {
   if (!agent.is_at_work || agent.tasks.back().letter.low_half != glossary_->low_half_of(head))
     return add_long(head.bytes());
   agent.is_at_work = false;
-  if (agent.past->is_fed_again()) return;  // then the task is needed until the next snapshot
+  if (agent.is_fed_again) return;  // then the task is needed until the next snapshot
   agent.tasks.clear();
   agent.sends.clear();
 }
@@ -142,9 +143,9 @@ void QuickFold::handle(ShortHead head) {
   } else if (record.is<Snapshot>()) {
     const std::string_view name = record.as<Snapshot>().agent;
     if (const auto known = by_name_.find(name);
-        known != by_name_.end() && !known->second.is_at_work) {
-      known->second.tasks.clear();
-      known->second.sends.clear();
+        known != by_name_.end() && !known->second->is_at_work) {
+      known->second->tasks.clear();
+      known->second->sends.clear();
     }
     release_for(name, {});
   }
@@ -167,9 +168,10 @@ void QuickFold::handle(ShortHead head) {
 
 [[gnu::noinline]] QuickFold::Held& QuickFold::held(std::string_view name) {
   const auto known = by_name_.find(name);
-  if (known != by_name_.end()) return known->second;
-  auto& [lasting_name, past] = *fold_.past.agents.try_emplace(std::string(name)).first;
-  return by_name_.emplace(lasting_name, Held{lasting_name, &past}).first->second;
+  if (known != by_name_.end()) return *known->second;
+  Held& agent = agents_.emplace_back(Held{std::string(name), &fold_.agent(name)});
+  by_name_.emplace(agent.name, &agent);
+  return agent;
 }
 
 QuickFold::Held& QuickFold::held(ShortHead head) {
@@ -185,12 +187,16 @@ QuickFold::Held& QuickFold::held(ShortHead head) {
 }
 
 [[gnu::noinline]] QuickFold::Parties& QuickFold::number_route(std::uint32_t number) {
-  const RouteText& text = glossary_->route(number);
+  const RouteText text = glossary_->route(number);
   routes_.resize(std::max<std::size_t>(routes_.size(), number + 1));
   Parties& route = routes_[number];
   for (const std::string_view name : text.receivers) route.receivers.push_back(&held(name));
   route.is_known = true;
   return route;
+}
+
+[[gnu::noinline]] QuickFold::Held& QuickFold::sender_of(std::uint32_t route) {
+  return held(glossary_->route(route).from);
 }
 
 Id QuickFold::release(const Held& agent, Letter letter) {
@@ -209,7 +215,7 @@ Id QuickFold::release(const Held& agent, Letter letter) {
 void QuickFold::release_for(std::string_view agent, Id message) {
   const auto known = by_name_.find(agent);
   if (known == by_name_.end()) return;
-  Held& own = known->second;
+  Held& own = *known->second;
   release_tasks(own);
   while (message && !own.waiting.empty() && !own.past->mail.contains(message))
     release(own, own.waiting.pop());
@@ -231,7 +237,7 @@ void QuickFold::release_tasks(Held& agent) {
 }
 
 void QuickFold::release_oldest_posts() {
-  for (auto& [name, agent] : by_name_) {
+  for (Held& agent : agents_) {
     if (!agent.tasks.empty() && agent.tasks.front().letter.posts == first_posts_)
       release_tasks(agent);
     while (!agent.waiting.empty() && agent.waiting.front().posts == first_posts_)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <deque>
 #include <unordered_map>
 
@@ -43,17 +45,18 @@ class QuickFold {
   };
   // What the Fold has not been told of one agent.
   struct Held {
-    std::string_view name;
+    std::string name;
     kernel::AgentPast* past;
     kernel::Fifo<Letter> waiting = {};
-    std::vector<Task> tasks = {};  // all handled, but for the last if it is at work
-    std::vector<Id> sends = {};    // of those tasks
     bool is_at_work = false;
     bool may_take = false;  // the Fold holds nothing that a take would change
+    bool is_fed_again = false;  // as of when it last came to that
+    boost::container::small_vector<Task, 1> tasks = {};  // all handled, but for the last if it is at work
+    boost::container::small_vector<Id, 1> sends = {};    // of those tasks
   };
   struct Parties {
     Held* sender = nullptr;  // found when first needed, since "external" is no agent
-    std::vector<Held*> receivers;
+    boost::container::small_vector<Held*, 1> receivers;
     bool is_known = false;
   };
 
@@ -68,6 +71,7 @@ class QuickFold {
   Held& held(ShortHead head);
   Held& number_agent(std::uint32_t number);
   Parties& number_route(std::uint32_t number);
+  Held& sender_of(std::uint32_t route);
   static bool prepare_to_take(Held& agent);
   void note_send_outside(Held& sender, const PostHead& post, std::string_view record);
 
@@ -77,7 +81,8 @@ class QuickFold {
   void release_oldest_posts();
 
   Fold fold_;
-  std::unordered_map<std::string_view, Held> by_name_;
+  std::deque<Held> agents_;
+  boost::unordered_flat_map<std::string_view, Held*, std::hash<std::string_view>> by_name_;
   std::deque<Posts> posts_;
   std::string spare_;
   std::uint32_t first_posts_ = 0;

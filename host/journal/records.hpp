@@ -1,6 +1,7 @@
 // The kinds of record. A kind may gain fields at its end, and readers skip kinds they do not know.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <plugbay/id.hpp>
 #include <span>
 #include <vector>
@@ -193,13 +194,14 @@ struct AgentName {
   static void fields(auto& codec, auto& self) { codec.bytes(self.name); }
 };
 
-struct RouteText {
+template <class Names>
+struct BasicRoute {
   static constexpr RecordKind kind = RecordKind::route;
   std::string_view from;
   std::string_view to;
   std::string_view port;
   std::string_view address;
-  std::vector<std::string_view> receivers;
+  Names receivers;
 
   static void fields(auto& codec, auto& self) {
     codec.bytes(self.from);
@@ -209,6 +211,8 @@ struct RouteText {
     codec.list(self.receivers, [&codec](auto& name) { codec.bytes(name); });
   }
 };
+using RouteText = BasicRoute<boost::container::small_vector<std::string_view, 2>>;
+using RouteView = BasicRoute<std::span<const std::string_view>>;
 
 template <class Record, class Sink>
 Sink encode(const Record& record, Sink sink) {

@@ -15,7 +15,7 @@ std::size_t size_of(const auto& record) {
 
 // No segment has room for more definitions than their 24 bits can number.
 template <class Definition>
-[[gnu::noinline]] void Shorthand::define(Log::Pen& pen, const Definition& definition,
+[[gnu::noinline, gnu::flatten]] void Shorthand::define(Log::Pen& pen, const Definition& definition,
                                          kernel::Listing& listing, std::uint32_t& count,
                                          std::size_t then_needed) {
   pen.make_room(size_of(BaseId{}) + size_of(definition) + then_needed);
@@ -44,7 +44,7 @@ bool Shorthand::post(const kernel::Envelope& envelope, const kernel::Message& me
   Log::Pen pen(log);
   if (envelope.listing.segment != pen.segment() || !pen.has_room(frame_size(size))) [[unlikely]] {
     define(pen,
-           RouteText{envelope.from(), envelope.to(), envelope.port(), envelope.address,
+           RouteView{envelope.from(), envelope.to(), envelope.port(), envelope.address,
                      envelope.receiver_names},
            envelope.listing, routes_, frame_size(size));
   }

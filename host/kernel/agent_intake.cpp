@@ -76,19 +76,27 @@ Result Agent::check_room() {
   for (const MessagePtr& letter : dead) bury(*letter, closed ? why_closed() : full_mailbox());
 }
 
-void Agent::accept_plain(const Message& message, Outbox& sender) {
+const Desk* Agent::accept_plain(const Message& message, Outbox& sender) {
   std::unique_lock lock(mutex_);
   if (!is_calm_ || (desk_.existing().mailbox.full() && spec_->mailbox.overflow != Overflow::block))
       [[unlikely]] {
     lock.unlock();
-    return accept({&message, false}, sender);
+    accept({&message, false}, sender);
+    return nullptr;
   }
   Mailbox& mailbox = desk_.existing().mailbox;
   if (mailbox.full()) mailbox.charge(message, sender, *this);
   mailbox.push_normal({&message, false});
   ++counts_.accepted;
   load_.store(load_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  if (!std::exchange(scheduled_, true)) kernel_.lanes.schedule(*this);
+  if (!std::exchange(scheduled_, true)) {
+    // It is at rest, and among many agents, all that its turn needs will have left the cache.
+    prefetch(sending_.load(std::memory_order_relaxed), 64);
+    prefetch(instance_.get());
+    desk_.existing().routes.prefetch_last();
+    kernel_.lanes.schedule(*this);
+  }
+  return &desk_.existing();
 }
 
 void Agent::accept_tick(MessagePtr tick) {

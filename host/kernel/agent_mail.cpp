@@ -35,9 +35,6 @@ void Agent::end_calm() {
 
 Agent::TurnEnd Agent::run_calmly(Turn& turn) {
   mutex_.lock();
-  if (is_calm_) {
-    desk_.existing().routes.prefetch_last();
-  }
   Id unrecorded;  // the last that it handled
   bool may_go_on = true;
   while (is_calm_ && may_go_on && desk_.existing().mailbox.has_plain_next() && !is_held_back()) {

@@ -92,7 +92,10 @@ Id Bus::post(const Poster& sender, const plugbay_outgoing& outgoing, const plugb
   if (!needs_no_parsing(outgoing) && !check_content(outgoing).ok()) return {};
   const std::span receivers(route->receivers.data(), route->receivers.size());
   const bool is_ordinary = outgoing.priority == PLUGBAY_NORMAL && outgoing.content != PLUGBAY_EVENT;
-  if (receivers.size() == 1) prefetch<3>(receivers[0], 64);
+  if (receivers.size() == 1) {
+    prefetch<3>(receivers[0], 64);
+    prefetch<3>(route->desk);
+  }
 
   MessagePtr message = Message::make(*route, cause, outgoing);
   const Id id = message->id();
@@ -100,9 +103,13 @@ Id Bus::post(const Poster& sender, const plugbay_outgoing& outgoing, const plugb
   if (receivers.empty()) return id;
   message->share_among(receivers.size());
   const Message& shared = *message.detach();
-  for (Agent* receiver : receivers)
-    is_ordinary ? receiver->accept_plain(shared, sender.outbox)
-                : receiver->accept({&shared, false}, sender.outbox);
+  for (Agent* receiver : receivers) {
+    if (is_ordinary) {
+      route->desk = receiver->accept_plain(shared, sender.outbox);
+    } else {
+      receiver->accept({&shared, false}, sender.outbox);
+    }
+  }
   if (sender.agent != nullptr && !sender.outbox.empty()) sender.kernel.jams.watch(*sender.agent);
   return id;
 }

@@ -36,8 +36,8 @@ struct Desk {
 
   // A plain handler's message, which is listed as a task only once somebody looks.
   const Message* in_hand = nullptr;
-  Mailbox mailbox;
   RouteCache routes;  // used only on the strand
+  Mailbox mailbox;
   std::vector<Task> tasks;
   Fifo<CommandPtr> commands;
   Fifo<MessagePtr> ticks;

@@ -17,15 +17,16 @@ constexpr std::size_t heaviest_cache = 1U << 19U;
 }
 
 [[gnu::noinline]] const Route* RouteCache::search(std::string_view address, bool is_port) {
-  const auto found = routes_.find({address, is_port});
-  return last_ = found == routes_.end() ? nullptr : found->second.get();
+  if (!table_) return nullptr;
+  const auto found = table_->routes.find({address, is_port});
+  return last_ = found == table_->routes.end() ? nullptr : found->second.get();
 }
 
 void RouteCache::add(std::unique_ptr<Route> route) {
-  if (weight_ >= heaviest_cache) begin(sender_, version_);
-  weight_ += route_weight + route->receivers.size();
+  if (!table_ || table_->weight >= heaviest_cache) table_ = std::make_unique<Table>();
+  table_->weight += route_weight + route->receivers.size();
   const Key key{route->address, route->is_port};
-  last_ = routes_.try_emplace(key, std::move(route)).first->second.get();
+  last_ = table_->routes.try_emplace(key, std::move(route)).first->second.get();
 }
 
 }  // namespace plugbay::kernel

@@ -23,6 +23,8 @@ struct Route : Envelope {
 
   Receivers receivers;
   bool is_port = false;
+  // Where the last receiver had its desk: only for prefetching, since it may be gone.
+  mutable const void* desk = nullptr;
 };
 
 // The routes that one sender has used. For one thread at a time.
@@ -55,14 +57,18 @@ class RouteCache {
     }
   };
 
+  struct Table {
+    std::unordered_map<Key, std::unique_ptr<Route>, KeyHash> routes;
+    std::size_t weight = 0;
+  };
+
   const Route* begin(const Agent* sender, std::uint64_t version);
   const Route* search(std::string_view address, bool is_port);
 
   std::uint64_t version_ = 0;
   const Agent* sender_ = nullptr;
   const Route* last_ = nullptr;
-  std::size_t weight_ = 0;
-  std::unordered_map<Key, std::unique_ptr<Route>, KeyHash> routes_;
+  std::unique_ptr<Table> table_;  // apart, so that the rest shares a cache line with its owner's
 };
 
 }  // namespace plugbay::kernel

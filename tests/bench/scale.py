@@ -9,7 +9,7 @@ from rows import Sample
 from throughput import ONE_TO_ONE, RING
 from trials import Plan, Trial, interleave
 
-SECONDS = 0.15
+SECONDS = 0.6  # past the journal's cap, and long enough that the first laps count for little
 
 SMALL_RING = "scale: ring of 1,000"
 LARGE_RING = "scale: ring of 10,000"

@@ -40,7 +40,7 @@ def test_what_it_had_begun_when_the_host_died_is_marked_as_redelivered(site):
 
 
 def test_it_is_reloaded_and_replayed_exactly(site):
-    feed(site, "ledger", numbers(1, 20_000))
+    feed(site, "ledger", numbers(1, 20_000), mailbox={"capacity": 20_000})
     site.command("reload", "a")
     site.until("a", handled=20_000)
     assert site.ps("a")["stats"] == {"count": 20_000, "last": 20_000, "disorder": 0, "ticks": 0}

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -38,6 +39,7 @@ int write_zeros(const Descriptor& file, std::size_t size) {
         retrying([&] { return ::write(file.get(), zeros.data(), std::min(size, zeros.size())); });
     if (written < 0) return errno;
     size -= static_cast<std::size_t>(written);
+    ::sched_yield();  // an agent that waits for this core must not wait for the whole file
   }
   return 0;
 }
