@@ -79,8 +79,8 @@ class Agent final : public Runnable {
   // Takes a journaled message. What exceeds the bound is charged to `sender`.
   void accept(MessagePtr message, Outbox& sender);
   // The same, for mail of normal priority that is no event. It takes over one count of the message.
-  // Returns its desk, as a hint for the cache.
-  const Desk* accept_plain(const Message& message, Outbox& sender);
+  void accept_plain(const Message& message, Outbox& sender);
+  void find_haunts(Haunts& haunts) const;
   void accept_tick(MessagePtr tick);
   // Queues a reply or a wake, which continues the work on `cause` and passes a full mailbox.
   void signal(MessagePtr message, const plugbay_origin& cause);

@@ -76,27 +76,26 @@ Result Agent::check_room() {
   for (const MessagePtr& letter : dead) bury(*letter, closed ? why_closed() : full_mailbox());
 }
 
-const Desk* Agent::accept_plain(const Message& message, Outbox& sender) {
+void Agent::accept_plain(const Message& message, Outbox& sender) {
   std::unique_lock lock(mutex_);
   if (!is_calm_ || (desk_.existing().mailbox.full() && spec_->mailbox.overflow != Overflow::block))
       [[unlikely]] {
     lock.unlock();
-    accept({&message, false}, sender);
-    return nullptr;
+    return accept({&message, false}, sender);
   }
   Mailbox& mailbox = desk_.existing().mailbox;
   if (mailbox.full()) mailbox.charge(message, sender, *this);
   mailbox.push_normal({&message, false});
   ++counts_.accepted;
   load_.store(load_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  if (!std::exchange(scheduled_, true)) {
-    // It is at rest, and among many agents, all that its turn needs will have left the cache.
-    prefetch(sending_.load(std::memory_order_relaxed), 64);
-    prefetch(instance_.get());
-    desk_.existing().routes.prefetch_last();
-    kernel_.lanes.schedule(*this);
-  }
-  return &desk_.existing();
+  if (!std::exchange(scheduled_, true)) kernel_.lanes.schedule(*this);
+}
+
+[[gnu::noinline]] void Agent::find_haunts(Haunts& haunts) const {
+  const std::lock_guard lock(mutex_);
+  if (!is_calm_ || scheduled_) return;  // or its strand may be changing them
+  haunts = {&*desk_, desk_->mailbox.plain_storage(), desk_->routes.last(), sending_.load(), instance_.get(),
+            instance_->handler().object, haunts.uses};
 }
 
 void Agent::accept_tick(MessagePtr tick) {

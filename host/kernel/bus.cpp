@@ -12,6 +12,7 @@
 namespace plugbay::kernel {
 namespace {
 
+constexpr std::size_t agents_in_cache = 100;
 constexpr std::uint32_t request_flags = PLUGBAY_REQUEST | PLUGBAY_STREAM | PLUGBAY_AWAITED;
 
 Result too_large(std::string_view what, std::uint64_t size, std::uint64_t limit) {
@@ -92,9 +93,9 @@ Id Bus::post(const Poster& sender, const plugbay_outgoing& outgoing, const plugb
   if (!needs_no_parsing(outgoing) && !check_content(outgoing).ok()) return {};
   const std::span receivers(route->receivers.data(), route->receivers.size());
   const bool is_ordinary = outgoing.priority == PLUGBAY_NORMAL && outgoing.content != PLUGBAY_EVENT;
-  if (receivers.size() == 1) {
-    prefetch<3>(receivers[0], 64);
-    prefetch<3>(route->desk);
+  if (route->fetches_ahead) {
+    if (route->haunts.is_stale()) receivers[0]->find_haunts(route->haunts);
+    route->haunts.fetch(receivers[0]);
   }
 
   MessagePtr message = Message::make(*route, cause, outgoing);
@@ -105,7 +106,7 @@ Id Bus::post(const Poster& sender, const plugbay_outgoing& outgoing, const plugb
   const Message& shared = *message.detach();
   for (Agent* receiver : receivers) {
     if (is_ordinary) {
-      route->desk = receiver->accept_plain(shared, sender.outbox);
+      receiver->accept_plain(shared, sender.outbox);
     } else {
       receiver->accept({&shared, false}, sender.outbox);
     }
@@ -114,7 +115,7 @@ Id Bus::post(const Poster& sender, const plugbay_outgoing& outgoing, const plugb
   return id;
 }
 
-void Bus::remember(const Leg& leg, const plugbay_outgoing& outgoing, RouteCache& known) {
+void Bus::remember(const Leg& leg, const plugbay_outgoing& outgoing, RouteCache& known) const {
   if (!leg.found.is_lasting || !std::ranges::all_of(leg.found.receivers, &Agent::takes_any_mail))
     return;
   const Message& message = *leg.message;
@@ -124,6 +125,7 @@ void Bus::remember(const Leg& leg, const plugbay_outgoing& outgoing, RouteCache&
   route->receivers.assign(leg.found.receivers.begin(), leg.found.receivers.end());
   for (const Agent* receiver : route->receivers)
     route->receiver_names.emplace_back(receiver->name());
+  route->fetches_ahead = route->receivers.size() == 1 && kernel_.registry.size() > agents_in_cache;
   known.add(std::move(route));
 }
 

@@ -56,7 +56,7 @@ class Bus {
   Result prepare_request(const Requests::Asker& asker, const plugbay_outgoing& outgoing,
                          const Legs& legs, plugbay_origin& origin, std::int64_t& allowance) const;
   Result record(const Legs& legs, const Provenance& provenance) const;
-  static void remember(const Leg& leg, const plugbay_outgoing& outgoing, RouteCache& known);
+  void remember(const Leg& leg, const plugbay_outgoing& outgoing, RouteCache& known) const;
 
   Kernel& kernel_;
 };

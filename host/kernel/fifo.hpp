@@ -24,6 +24,7 @@ class Fifo {
   std::size_t size() const { return size_; }
   const Item& operator[](std::size_t place) const { return at(place); }
   const Item& front() const { return items_[first_]; }
+  const void* storage() const { return items_.get(); }
   Item& back() { return at(size_ - 1); }
 
   void push(Item item) {

@@ -46,6 +46,7 @@ class Mailbox {
     return message.is_plain() ? &message : nullptr;
   }
   bool has_plain_next() const { return plain_at(0) != nullptr; }
+  const void* plain_storage() const { return queues_[normal].storage(); }
   bool has_normal() const { return !queues_[normal].empty(); }
   // The oldest of normal priority.
   MessagePtr pop_plain() {

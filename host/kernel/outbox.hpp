@@ -41,9 +41,9 @@ class Outbox : public std::enable_shared_from_this<Outbox> {
   std::vector<Agent*> receivers() const;
 
  private:
-  std::function<void()> on_empty_;
   std::atomic<std::size_t> messages_ = 0;
   std::atomic<std::size_t> bytes_ = 0;
+  std::function<void()> on_empty_;
   mutable SpinLock mutex_;
   std::unordered_map<Agent*, std::size_t> receivers_;
   std::map<std::uint64_t, std::size_t> sharers_;

@@ -165,6 +165,11 @@ void Registry::unsubscribe(Agent& agent, std::string_view topic) {
   outdate_routes();
 }
 
+std::size_t Registry::size() const {
+  const std::shared_lock lock(mutex_);
+  return entries_.size();
+}
+
 std::vector<Agent*> Registry::all() const {
   const std::shared_lock lock(mutex_);
   std::vector<Agent*> all;

@@ -40,6 +40,8 @@ class Registry {
   void subscribe(Agent& agent, std::string_view topic);
   void unsubscribe(Agent& agent, std::string_view topic);
 
+  // Counting those that have been removed.
+  std::size_t size() const;
   // Oldest first.
   std::vector<Agent*> all() const;
   // The instance of exactly this name, unless it has been removed.

@@ -16,6 +16,29 @@ namespace plugbay::kernel {
 class Agent;
 using Receivers = boost::container::small_vector<Agent*, 2>;
 
+// Where the data of an agent's turn lay when last seen. Among many agents, it has all left the cache
+// by the next message, and fetching it at once is far quicker than link by link. It may be gone.
+struct Haunts {
+  const void* desk = nullptr;
+  const void* queue = nullptr;
+  const void* route = nullptr;
+  const void* sending = nullptr;
+  const void* instance = nullptr;
+  const void* object = nullptr;
+  std::uint8_t uses = 0;
+
+  bool is_stale() { return ++uses % 16 == 2; }
+  void fetch(const Agent* agent) const {
+    prefetch<4>(agent, 32);
+    prefetch<4>(desk);
+    prefetch<4>(route);
+    prefetch(queue);
+    prefetch(sending);
+    prefetch<2>(instance);
+    prefetch(object);
+  }
+};
+
 // Where an address or port of one sender leads, until the wiring changes, an agent ends or
 // the host begins to stop.
 struct Route : Envelope {
@@ -23,8 +46,8 @@ struct Route : Envelope {
 
   Receivers receivers;
   bool is_port = false;
-  // Where the last receiver had its desk: only for prefetching, since it may be gone.
-  mutable const void* desk = nullptr;
+  bool fetches_ahead = false;
+  mutable Haunts haunts;  // of its one receiver
 };
 
 // The routes that one sender has used. For one thread at a time.
@@ -39,7 +62,7 @@ class RouteCache {
       return last_;
     return search(address, is_port);
   }
-  void prefetch_last() const { prefetch<3>(last_); }
+  const Route* last() const { return last_; }
   // Whether the last find came to nothing. Only then may a route be added.
   bool is_missing() const { return last_ == nullptr; }
   void add(std::unique_ptr<Route> route);
