@@ -18,7 +18,7 @@ using File = std::unique_ptr<platform::MappedFile>;
 // A log is busy if it grows faster than this. Only then is it worth filling a file in advance,
 // since a slow log would send every byte to the disk twice.
 constexpr std::chrono::nanoseconds busy_time_per_byte{250};
-constexpr std::size_t smallest_spare = 1U << 20U;
+constexpr std::size_t smallest_spare = 512U << 10U;
 
 std::optional<SegmentId> segment_named(const std::string& name) {
   SegmentId id;
@@ -47,29 +47,23 @@ class DiskStore final : public Store {
     return platform::read_file(path(id), offset, limit);
   }
 
-  std::span<char> open(SegmentId id, std::size_t size) override {
+  std::span<char> open(SegmentId id, std::size_t size, std::size_t next_size) override {
     if (last_size_ == 0) {
       if (!fs::exists(folder_)) platform::make_private_directory(folder_);
       fs::remove(spare_path());
     }
     const Clock::time_point now = Clock::now();
-    const bool is_busy = now - std::exchange(last_opened_, now) <
-                         busy_time_per_byte * static_cast<std::int64_t>(last_size_);
+    const bool is_busy =
+        now - std::exchange(last_opened_, now) <
+        busy_time_per_byte * static_cast<std::int64_t>(std::exchange(last_size_, size));
     open_ = take_spare();
     if (open_ && open_->bytes().size() == size) {
       fs::rename(spare_path(), path(id));
     } else {
-      if (open_) fs::remove(spare_path());
-      open_.reset();
+      if (std::exchange(open_, nullptr)) fs::remove(spare_path());
       open_ = std::make_unique<platform::MappedFile>(path(id), size, is_busy);
     }
-    if (std::exchange(last_size_, size) == size && is_busy && spare_for(size) > 0) {
-      spare_ = std::async(std::launch::async,
-                          [file = spare_path(), size, removed = std::move(removed_)]() mutable {
-                            removed = {};
-                            return std::make_unique<platform::MappedFile>(file, size, true);
-                          });
-    }
+    if (is_busy && spare_for(next_size) > 0) prepare_spare(next_size);
     removed_ = {};
     return open_->bytes();
   }
@@ -106,6 +100,14 @@ class DiskStore final : public Store {
   fs::path path(SegmentId id) const { return folder_ / id.file_name(); }
 
   fs::path spare_path() const { return folder_ / "spare"; }
+
+  void prepare_spare(std::size_t size) {
+    spare_ = std::async(std::launch::async,
+                        [file = spare_path(), size, removed = std::move(removed_)]() mutable {
+                          removed = {};
+                          return std::make_unique<platform::MappedFile>(file, size, true);
+                        });
+  }
 
   File take_spare() {
     try {

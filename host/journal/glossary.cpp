@@ -16,8 +16,10 @@ void Glossary::define(std::string_view record) {
   definitions_ += record;
 }
 
-std::string_view Glossary::definition(const std::vector<std::size_t>& places, std::size_t number) const {
-  if (number >= places.size()) throw Error(Status::invalid, "a record refers to what its segment has not defined");
+std::string_view Glossary::definition(const std::vector<std::size_t>& places,
+                                      std::size_t number) const {
+  if (number >= places.size())
+    throw Error(Status::invalid, "a record refers to what its segment has not defined");
   return std::string_view(definitions_).substr(places[number]);
 }
 

@@ -36,15 +36,20 @@ void Log::begin() {
   }
 }
 
+std::uint64_t Log::usual_size() const {
+  return std::min({first_segment_size << std::min<std::uint64_t>(opened_, 8),
+                   is_wide_ ? 2 * largest_segment_size : largest_segment_size, keep_ / 8});
+}
+
 void Log::open_next(std::size_t needed) {
   if (needed > max_record_size)
     throw Error(Status::journal_failed, "a record is past the limit of 1 GiB");
-  const std::uint64_t usual = std::min({first_segment_size << std::min<std::uint64_t>(opened_++, 8),
-                                        largest_segment_size, keep_ / 8});
-  const std::uint64_t size = std::max<std::uint64_t>(usual, segment_header_size + needed);
-  if (keeper_ != nullptr) plan_trimming();
-  trim(size + store_->spare_for(size));
-  memory_ = store_->open({run_, index_ + 1}, size);
+  const std::uint64_t size = std::max<std::uint64_t>(usual_size(), segment_header_size + needed);
+  ++opened_;
+  const std::uint64_t incoming = size + store_->spare_for(usual_size());
+  if (keeper_ != nullptr) plan_trimming(std::min(incoming, keep_ / 8));
+  trim(incoming);
+  memory_ = store_->open({run_, index_ + 1}, size, usual_size());
   write_segment_header(memory_);
   used_ = segment_header_size;
   ++index_;
@@ -58,8 +63,8 @@ void Log::seal() {
 }
 
 // The keeper is given a quarter of the cap at a time, well before it has to go.
-void Log::plan_trimming() {
-  std::uint64_t unprepared = 0;
+void Log::plan_trimming(std::uint64_t incoming) {
+  std::uint64_t unprepared = incoming;
   const auto first = sealed_.upper_bound({run_, prepared_});
   for (auto each = first; each != sealed_.end(); ++each) unprepared += each->second;
   if (unprepared <= keep_ / 4 * 3) return;

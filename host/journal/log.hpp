@@ -43,6 +43,9 @@ class Log final : public Source {
       if (!has_room(frames)) log_.roll(frames);
     }
 
+    // Later segments may be twice the size.
+    void widen() { log_.is_wide_ = true; }
+
     // These need room.
     template <class Record>
     void write(const Record& record) {
@@ -98,10 +101,11 @@ class Log final : public Source {
     used_ += frame_size(size);
   }
   void roll(std::size_t needed);
+  std::uint64_t usual_size() const;
   void open_next(std::size_t needed);
   void seal();
   void trim(std::uint64_t incoming);
-  void plan_trimming();
+  void plan_trimming(std::uint64_t incoming);
 
   const std::unique_ptr<Store> store_;
   const std::uint64_t run_;
@@ -114,6 +118,7 @@ class Log final : public Source {
   std::uint64_t index_;
   std::uint64_t opened_ = 0;
   std::uint64_t prepared_ = 0;
+  bool is_wide_ = false;
   std::span<char> memory_;
   std::size_t used_ = 0;
   std::string why_closed_;

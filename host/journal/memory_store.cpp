@@ -22,7 +22,7 @@ class MemoryStore final : public Store {
     return offset < segment->second.size() ? segment->second.substr(offset, limit) : "";
   }
 
-  std::span<char> open(SegmentId id, std::size_t size) override {
+  std::span<char> open(SegmentId id, std::size_t size, std::size_t) override {
     return segments_.emplace(id, std::exchange(removed_, {})).first->second.assign(size, '\0');
   }
   std::uint64_t spare_for(std::size_t) const override { return 0; }

@@ -49,10 +49,11 @@ class QuickFold {
     kernel::AgentPast* past;
     kernel::Fifo<Letter> waiting = {};
     bool is_at_work = false;
-    bool may_take = false;  // the Fold holds nothing that a take would change
+    bool may_take = false;      // the Fold holds nothing that a take would change
     bool is_fed_again = false;  // as of when it last came to that
-    boost::container::small_vector<Task, 1> tasks = {};  // all handled, but for the last if it is at work
-    boost::container::small_vector<Id, 1> sends = {};    // of those tasks
+    boost::container::small_vector<Task, 1> tasks =
+        {};  // all handled, but for the last if it is at work
+    boost::container::small_vector<Id, 1> sends = {};  // of those tasks
   };
   struct Parties {
     Held* sender = nullptr;  // found when first needed, since "external" is no agent

@@ -20,8 +20,8 @@ bool Recorder::posted(const Envelope& envelope, const Message& message, Occasion
   return self.attempt([&] {
     if (self.history_.post(envelope, message, occasion, mark)) [[likely]]
       return;
-    self.append_long(journal::AcceptedView{
-        message, envelope.receiver_names, {occasion, mark, envelope.address}, 0});
+    self.append_long(
+        journal::AcceptedView{message, envelope.names(), {occasion, mark, envelope.address}, 0});
   });
 }
 

@@ -7,6 +7,9 @@
 namespace plugbay::journal {
 namespace {
 
+// Each segment repeats them, so past this it pays to have fewer segments.
+constexpr std::uint32_t many_definitions = 8192;
+
 std::size_t size_of(const auto& record) {
   return frame_size(encode(record, CountingSink()).size);
 }
@@ -16,10 +19,12 @@ std::size_t size_of(const auto& record) {
 // No segment has room for more definitions than their 24 bits can number.
 template <class Definition>
 [[gnu::noinline, gnu::flatten]] void Shorthand::define(Log::Pen& pen, const Definition& definition,
-                                         kernel::Listing& listing, std::uint32_t& count,
-                                         std::size_t then_needed) {
+                                                       kernel::Listing& listing,
+                                                       std::uint32_t& count,
+                                                       std::size_t then_needed) {
   pen.make_room(size_of(BaseId{}) + size_of(definition) + then_needed);
   if (std::exchange(segment_, pen.segment()) != pen.segment()) {
+    if (agents_ + routes_ > many_definitions) pen.widen();
     agents_ = routes_ = 0;
     base_ = kernel::new_id().low;
     pen.write(BaseId{kernel::id_with(key_, base_)});
@@ -45,7 +50,7 @@ bool Shorthand::post(const kernel::Envelope& envelope, const kernel::Message& me
   if (envelope.listing.segment != pen.segment() || !pen.has_room(frame_size(size))) [[unlikely]] {
     define(pen,
            RouteView{envelope.from(), envelope.to(), envelope.port(), envelope.address,
-                     envelope.receiver_names},
+                     envelope.names()},
            envelope.listing, routes_, frame_size(size));
   }
   if (!is_close(id, base_)) return false;

@@ -35,8 +35,8 @@ class Source {
 class Store : public Source {
  public:
   // Zeroed memory, which is stored as soon as it is written to.
-  virtual std::span<char> open(SegmentId id, std::size_t size) = 0;
-  // The room that it may take in advance for the next, while one of this size is open.
+  virtual std::span<char> open(SegmentId id, std::size_t size, std::size_t next_size) = 0;
+  // The room that it may take in advance, for a next segment that is likely to have this size.
   virtual std::uint64_t spare_for(std::size_t size) const = 0;
   virtual void seal(std::size_t used) = 0;
   // No more segments will be opened.

@@ -94,8 +94,8 @@ void Agent::accept_plain(const Message& message, Outbox& sender) {
 [[gnu::noinline]] void Agent::find_haunts(Haunts& haunts) const {
   const std::lock_guard lock(mutex_);
   if (!is_calm_ || scheduled_) return;  // or its strand may be changing them
-  haunts = {&*desk_, desk_->mailbox.plain_storage(), desk_->routes.last(), sending_.load(), instance_.get(),
-            instance_->handler().object, haunts.uses};
+  haunts = {&*desk_,         desk_->mailbox.plain_storage(), desk_->routes.last(), sending_.load(),
+            instance_.get(), instance_->handler().object,    haunts.uses};
 }
 
 void Agent::accept_tick(MessagePtr tick) {

@@ -3,9 +3,9 @@
 
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace plugbay::kernel {
 
@@ -44,7 +44,11 @@ struct Envelope {
   static constexpr std::size_t piece = 16;
   boost::container::small_vector<char, 2 * piece> texts;
   std::string address;  // as the sender gave it
-  std::vector<std::string_view> receiver_names;
+  boost::container::small_vector<std::string_view, 1> receiver_names;
+
+  std::span<const std::string_view> names() const {
+    return {receiver_names.data(), receiver_names.size()};
+  }
 };
 
 }  // namespace plugbay::kernel

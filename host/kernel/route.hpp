@@ -16,8 +16,9 @@ namespace plugbay::kernel {
 class Agent;
 using Receivers = boost::container::small_vector<Agent*, 2>;
 
-// Where the data of an agent's turn lay when last seen. Among many agents, it has all left the cache
-// by the next message, and fetching it at once is far quicker than link by link. It may be gone.
+// Where the data of an agent's turn lay when last seen. Among many agents, it has all left the
+// cache by the next message, and fetching it at once is far quicker than link by link. It may be
+// gone.
 struct Haunts {
   const void* desk = nullptr;
   const void* queue = nullptr;

@@ -65,7 +65,7 @@ RING = Scenario("ring", agents=1000)
 ONE_TO_ONE = Scenario("stream", count=1000, senders=1)
 FAN_IN = Scenario("stream", count=100, senders=8)
 FAN_OUT = Scenario("stream", count=10, senders=1, agents=100, topics=1)
-LARGE = replace(FAN_OUT, bytes=1 << 20, window=1)
+LARGE = replace(FAN_OUT, bytes=1 << 20, window=4)
 WINDOWS = (32, 256, 2048, FLOOD)
 ISOLATING = ("plugbay", "socketpair")
 

@@ -3,9 +3,8 @@
 
 #include "journal/base.hpp"
 #include "journal/entry.hpp"
-#include "journal/fold.hpp"
 #include "journal/frame.hpp"
-#include "journal/reader.hpp"
+#include "journal/quick_fold.hpp"
 
 using namespace plugbay;
 using namespace plugbay::journal;
@@ -40,7 +39,11 @@ std::string framed(std::string_view records) {
 
 void read(std::string_view segment, kernel::Past start = {}) {
   const auto store = memory_store();
-  std::ranges::copy(segment, store->open({1, 1}, segment.size()).begin());
+  std::ranges::copy(segment, store->open({1, 1}, segment.size(), 0).begin());
+  Reader stored(*store, {});
+  QuickFold quick(start);
+  quick.read(stored);
+  std::move(quick).finish();
   Fold fold(std::move(start));
   for (Reader reader(*store, {}); const auto record = reader.next();) {
     fold.add(*record);

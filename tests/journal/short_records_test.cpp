@@ -104,7 +104,7 @@ class TwinLogs {
     const Occasion occasion = rarely() ? static_cast<Occasion>(below(5)) : Occasion::take;
     const kernel::Provenance provenance{
         occasion, kernel::Echoes::covers(occasion) ? random_() | 1U : 0, "out"};
-    const AcceptedView record{*message, envelope.receiver_names, provenance, 0};
+    const AcceptedView record{*message, envelope.names(), provenance, 0};
     if (rarely()) return both(record);
     REQUIRE(brief.post(envelope, *message, occasion, provenance.mark));
     full.append(record);
