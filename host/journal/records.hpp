@@ -216,7 +216,7 @@ using RouteView = BasicRoute<std::span<const std::string_view>>;
 
 template <class Record, class Sink>
 Sink encode(const Record& record, Sink sink) {
-  Encoder<Sink> encoder(sink);
+  Encoder<Sink> encoder(std::move(sink));
   encoder.fixed(Record::kind);
   Record::fields(encoder, record);
   return encoder.sink;

@@ -7,7 +7,6 @@
 #include "text/units.hpp"
 
 namespace plugbay::kernel {
-
 namespace {
 
 // An agent whose turns come further apart than this makes a new desk for each.

@@ -99,7 +99,7 @@ class Agent final : public Runnable {
 
   // Tasks: agent_tasks.cpp
 
-  bool finish_task(Id task, const Result& outcome);
+  bool finish_task(Id task, const Result& given);
   // Returns the tasks it has interrupted: the given one if it is in flight, or with no id, all.
   std::vector<Id> interrupt(Id task, const Result& why);
   bool has_task(Id task) const;
@@ -216,7 +216,6 @@ class Agent final : public Runnable {
     Lock(const Lock&) = delete;
     Lock& operator=(const Lock&) = delete;
 
-    explicit operator bool() const { return is_held_; }
     void lock() {
       agent_.mutex_.lock();
       is_held_ = true;

@@ -109,12 +109,14 @@ Result Agent::begin_task(const Spec* terms, const Message& message, plugbay_orig
   return {};
 }
 
-bool Agent::finish_task(Id task, const Result& outcome) {
+bool Agent::finish_task(Id task, const Result& given) {
   Lock lock(*this);
   const auto found = find_task(task);
   if (found == desk().tasks.end()) return false;
   const MessagePtr message = std::move(found->message);
   const Alarm deadline = found->deadline;
+  // A handler that gives way by returning has not done its work either.
+  const Result outcome = given.ok() && found->knows_of_interrupt ? found->interrupted : given;
   const bool watched = !found->interrupted.ok();
   // What an interrupt cut short cannot be fed again, so its mark on the state has to be saved.
   if (watched && (spec_->process || spec_->build.saves) && !crash_)
@@ -199,7 +201,9 @@ Result Agent::interruption(Id task) const {
   if (closing_ || is_due_to_stop())
     return {Status::stopped, fmt::format("\"{}\" is stopping", name())};
   for (const Task& each : desk_->tasks) {
-    if (each.message->id() == task) return each.interrupted;
+    if (each.message->id() != task) continue;
+    each.knows_of_interrupt = !each.interrupted.ok();
+    return each.interrupted;
   }
   return {};
 }

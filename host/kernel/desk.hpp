@@ -19,6 +19,7 @@ struct Desk {
     Alarm deadline;
     Result interrupted;
     unsigned kills = 0;
+    mutable bool knows_of_interrupt = false;
   };
   struct Signal {
     MessagePtr message;  // none for an interrupt of the task in `cause`

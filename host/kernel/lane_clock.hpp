@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -27,18 +28,21 @@ class LaneClock {
     if (uses_ >= next_reading_ || beats.load(std::memory_order_relaxed) != seen_beats_) read();
     return last_;
   }
-  std::int64_t wall_time() { return is_on_lane_ ? wall_time_at(now()) : kernel::wall_time(); }
+  std::int64_t wall_time() {
+    if (!is_on_lane_) return kernel::wall_time();
+    now();
+    return last_wall_time_;
+  }
   // The latest reading, for which a lane pays nothing.
   Time last() const { return last_; }
-  std::int64_t last_wall_time() const { return wall_time_at(last_); }
   // If another thread's stamp seems to lie ahead, it catches up, so that no effect seems to come
   // before its cause.
   Duration age_of(std::int64_t wall_time) {
-    const std::int64_t age = last_wall_time() - wall_time;
+    const std::int64_t age = last_wall_time_ - wall_time;
     if (age >= 0) [[likely]]
       return Duration(age);
     read();
-    return Duration(std::max<std::int64_t>(0, last_wall_time() - wall_time));
+    return Duration(std::max<std::int64_t>(0, last_wall_time_ - wall_time));
   }
   // Each send and each call into a plugin asks, so this tells how fine-grained the work is.
   std::uint64_t uses() const { return uses_; }
@@ -46,13 +50,10 @@ class LaneClock {
  private:
   static inline std::atomic<std::uint32_t> beats = 0;
 
-  std::int64_t wall_time_at(Time time) const {
-    return wall_offset_ + Duration(time.time_since_epoch()).count();
-  }
   void read();
 
   Time last_;
-  std::int64_t wall_offset_ = 0;
+  std::int64_t last_wall_time_ = 0;
   std::uint64_t uses_ = 0;
   std::uint64_t last_reading_ = 0;
   std::uint64_t next_reading_ = 0;

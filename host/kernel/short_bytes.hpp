@@ -13,9 +13,9 @@ struct Ends {
   Word first;
   Word last;
 
-  Ends(const char* text, std::size_t size) {
-    std::memcpy(&first, text, sizeof first);
-    std::memcpy(&last, text + size - sizeof last, sizeof last);
+  explicit Ends(std::string_view text) {
+    std::memcpy(&first, text.data(), sizeof first);
+    std::memcpy(&last, &text[text.size() - sizeof last], sizeof last);
   }
   void write(char* text, std::size_t size) const {
     std::memcpy(text, &first, sizeof first);
@@ -26,9 +26,9 @@ struct Ends {
 
 inline void copy_bytes(char* to, const char* from, std::size_t size) {
   if (size >= 8 && size <= 16) {
-    Ends<std::uint64_t>(from, size).write(to, size);
+    Ends<std::uint64_t>(std::string_view(from, size)).write(to, size);
   } else if (size >= 4 && size < 8) {
-    Ends<std::uint32_t>(from, size).write(to, size);
+    Ends<std::uint32_t>(std::string_view(from, size)).write(to, size);
   } else if (size > 0) {
     std::memcpy(to, from, size);
   }
@@ -38,11 +38,9 @@ inline bool same_bytes(std::string_view one, std::string_view other) {
   const std::size_t size = one.size();
   if (size != other.size()) return false;
   if (size < 2 || size > 16) return one == other;
-  if (size >= 8)
-    return Ends<std::uint64_t>(one.data(), size) == Ends<std::uint64_t>(other.data(), size);
-  if (size >= 4)
-    return Ends<std::uint32_t>(one.data(), size) == Ends<std::uint32_t>(other.data(), size);
-  return Ends<std::uint16_t>(one.data(), size) == Ends<std::uint16_t>(other.data(), size);
+  if (size >= 8) return Ends<std::uint64_t>(one) == Ends<std::uint64_t>(other);
+  if (size >= 4) return Ends<std::uint32_t>(one) == Ends<std::uint32_t>(other);
+  return Ends<std::uint16_t>(one) == Ends<std::uint16_t>(other);
 }
 
 }  // namespace plugbay::kernel

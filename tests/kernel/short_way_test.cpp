@@ -87,7 +87,6 @@ TEST_CASE("a plain handler's task can be seen and interrupted by others") {
                   if (msg.text() != "slow") return;
                   gate.pass();
                   was_interrupted = eventually([&] { return ctx.is_interrupted(); });
-                  ctx.throw_if_interrupted();
                 }));
   Runtime runtime = started(builder);
   REQUIRE(gate.reached());
