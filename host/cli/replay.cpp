@@ -48,6 +48,7 @@ class Replay final : public Command {
             {instance}, *agent.plugin->proxy(agent.spec->process.value_or(kernel::ProcessLimits())),
             *agent.spec);
         print_verdict(instance, verdict, reporter);
+        flush_output();
         is_same = is_same && verdict.is_same();
         replayed += verdict.was_recorded ? 1 : 0;
       }
