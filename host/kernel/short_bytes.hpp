@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <string_view>
 
 namespace plugbay::kernel {
@@ -14,7 +15,7 @@ struct Ends {
   Word last;
 
   explicit Ends(std::string_view text) {
-    std::memcpy(&first, text.data(), sizeof first);
+    std::memcpy(&first, std::to_address(text.begin()), sizeof first);
     std::memcpy(&last, &text[text.size() - sizeof last], sizeof last);
   }
   void write(char* text, std::size_t size) const {
