@@ -40,7 +40,7 @@ void Glossary::expand(std::string_view record, Accepted& into) const {
     into.provenance.mark = fixed_at<std::uint64_t>(record, offset);
     offset += sizeof(std::uint64_t);
   }
-  if (record.size() < offset + post.name_size + post.metadata_size) record_ends_too_soon();
+  if (record.size() < offset + post.name_size + post.metadata_size) wire::record_ends_too_soon();
 
   plugbay_message& message = into.message;
   message.kind = PLUGBAY_MAIL;

@@ -55,11 +55,10 @@ class Log final : public Source {
       write_word_frame(log_.memory_,
                        std::exchange(log_.used_, log_.used_ + frame_size(sizeof record)), record);
     }
-    char* next_record() const { return &log_.memory_[log_.used_ + frame_header_size]; }
+    char* next_record() const { return log_.next_record(); }
     void seal(std::size_t record_size) {
       kernel::prefetch<2>(next_record(), 1024);
-      seal_frame(log_.memory_, std::exchange(log_.used_, log_.used_ + frame_size(record_size)),
-                 record_size);
+      log_.seal_record(record_size);
     }
 
    private:
@@ -95,10 +94,12 @@ class Log final : public Source {
  private:
   template <class Record>
   void write(const Record& record) {
-    char* const start = &memory_[used_ + frame_header_size];
-    const auto size = static_cast<std::size_t>(encode(record, MemorySink{start}).next - start);
-    seal_frame(memory_, used_, size);
-    used_ += frame_size(size);
+    char* const start = next_record();
+    seal_record(static_cast<std::size_t>(encode(record, MemorySink{start}).next - start));
+  }
+  char* next_record() const { return &memory_[used_ + frame_header_size]; }
+  void seal_record(std::size_t size) {
+    seal_frame(memory_, std::exchange(used_, used_ + frame_size(size)), size);
   }
   void roll(std::size_t needed);
   std::uint64_t usual_size() const;

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <cstring>
-#include <plugbay/error.hpp>
 #include <plugbay/id.hpp>
 #include <string_view>
 
@@ -70,13 +69,9 @@ struct MovedOn {
 };
 static_assert(sizeof(ShortHead) == 8 && sizeof(PostHead) == 40);
 
-[[noreturn, gnu::noinline]] inline void record_ends_too_soon() {
-  throw Error(Status::invalid, "a record ends too soon");
-}
-
 template <class Fixed>
 Fixed fixed_at(std::string_view record, std::size_t offset = 0) {
-  if (record.size() < offset + sizeof(Fixed)) record_ends_too_soon();
+  if (record.size() < offset + sizeof(Fixed)) wire::record_ends_too_soon();
   Fixed value;
   std::memcpy(&value, record.data() + offset, sizeof value);
   return value;

@@ -73,6 +73,10 @@ struct MemorySink {
   }
 };
 
+[[noreturn, gnu::noinline]] inline void record_ends_too_soon() {
+  throw Error(Status::invalid, "a record ends too soon");
+}
+
 // What it reads points into the record. It throws if the record ends too soon.
 class Decoder {
  public:
@@ -126,7 +130,7 @@ class Decoder {
 
  private:
   std::string_view take(std::size_t size) {
-    if (size > rest_.size()) throw Error(Status::invalid, "a record ends too soon");
+    if (size > rest_.size()) record_ends_too_soon();
     const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
