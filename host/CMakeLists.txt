@@ -42,14 +42,18 @@ foreach(target plugbay_runtime plugbay_commands)
     <boost/container/small_vector.hpp> <boost/json/value.hpp> <fmt/format.h>)
 endforeach()
 
-# These files are compiled as one, so that a message's way can be inlined across them.
-# Linters turn precompiled headers off, and need the files apart too.
+# Each folder is compiled as one unit, which reads the headers once. The kernel and the journal share
+# theirs, so that a message's way can be inlined across them. Linters turn precompiled headers off,
+# and need the files apart too.
 if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-  set_target_properties(plugbay_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  file(GLOB way_of_a_message journal/*.cpp kernel/*.cpp)
-  file(GLOB isolation isolation/*.cpp)
-  set_source_files_properties(${isolation} PROPERTIES UNITY_GROUP isolation)
-  set_source_files_properties(${way_of_a_message} PROPERTIES UNITY_GROUP kernel)
+  set_target_properties(plugbay_runtime plugbay_commands PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS runtime_sources program_sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME unit)
+    string(REPLACE journal kernel unit ${unit})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
+  endforeach()
 endif()
 
 # Asio's fences order nothing that a lane's locks do not, and the thread sanitizer rejects them.

@@ -53,7 +53,7 @@ class Change : public Command {
   bool json_ = false;
 };
 
-constexpr const char* name_help =
+constexpr const char* library_help =
     "An agent, or a plugin; all instances of its library move together";
 
 class Reload final : public Change {
@@ -65,7 +65,7 @@ class Reload final : public Change {
   }
 
   void declare(Syntax& syntax) override {
-    syntax.argument("NAME", name_, name_help);
+    syntax.argument("NAME", name_, library_help);
     syntax.flag("--rehearse", options_.rehearse,
                 "First replay recent traffic against the new build");
     syntax.flag("-y,--yes", options_.accept_differences, "Go on even if the rehearsal differs");
@@ -113,7 +113,7 @@ class Rollback final : public Change {
   }
 
   void declare(Syntax& syntax) override {
-    syntax.argument("NAME", name_, name_help);
+    syntax.argument("NAME", name_, library_help);
     declare_options(syntax);
   }
 

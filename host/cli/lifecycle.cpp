@@ -10,9 +10,9 @@ namespace {
 
 constexpr const char* name_help = "An agent, one replica, role:NAME or tag:NAME";
 
-class Step : public Command {
+class LifecycleStep : public Command {
  public:
-  explicit Step(Help help) : help_(std::move(help)) {}
+  explicit LifecycleStep(Help help) : help_(std::move(help)) {}
 
   Help help() const override { return help_; }
 
@@ -39,10 +39,10 @@ class Step : public Command {
   Duration timeout_ = default_drain;
 };
 
-class Stop final : public Step {
+class Stop final : public LifecycleStep {
  public:
   Stop()
-      : Step({"stop",
+      : LifecycleStep({"stop",
               "Drain and stop an agent, or the whole host",
               {"plugbay stop worker", "plugbay stop --timeout 1min"}}) {}
 
@@ -67,19 +67,19 @@ class Stop final : public Step {
 }  // namespace
 
 CommandPtr pause_command() {
-  return std::make_unique<Step>(
+  return std::make_unique<LifecycleStep>(
       Command::Help{"pause",
                     "Pause an agent; its mail waits",
                     {"plugbay pause worker", "plugbay pause role:worker"}});
 }
 
 CommandPtr resume_command() {
-  return std::make_unique<Step>(
+  return std::make_unique<LifecycleStep>(
       Command::Help{"resume", "Resume a paused agent", {"plugbay resume worker"}});
 }
 
 CommandPtr interrupt_command() {
-  return std::make_unique<Step>(Command::Help{"interrupt",
+  return std::make_unique<LifecycleStep>(Command::Help{"interrupt",
                                               "End an agent's current task, and keep the agent",
                                               {"plugbay interrupt worker"}});
 }

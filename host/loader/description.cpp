@@ -2,15 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "loader/refuse.hpp"
 #include "text/text.hpp"
 #include "wire/codec.hpp"
 
 namespace plugbay::loader {
 namespace {
-
-[[noreturn]] void refuse(const std::string& why) {
-  throw Error(Status::bad_plugin, why);
-}
 
 void check_descriptor(const plugbay_plugin* descriptor) {
   if (descriptor == nullptr) refuse("returns no descriptor from plugbay_entry");

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "loader/refuse.hpp"
 #include "text/json_syntax.hpp"
 #include "text/text.hpp"
 
@@ -32,10 +33,6 @@ constexpr std::string_view metadata_schema = R"({
       "name": {"type": "string", "minLength": 1},
       "description": {"type": "string"},
       "metadata": {"type": "object"}}}}}})";
-
-[[noreturn]] void refuse(const std::string& why) {
-  throw Error(Status::bad_plugin, why);
-}
 
 Json parse(std::string_view json, std::string_view what) {
   if (json.empty()) return JsonObject();
