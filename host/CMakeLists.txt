@@ -56,5 +56,9 @@ if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   endforeach()
 endif()
 
+if(NOT WIN32)
+  add_subdirectory(child)
+endif()
+
 # Asio's fences order nothing that a lane's locks do not, and the thread sanitizer rejects them.
 target_compile_definitions(plugbay_runtime PRIVATE BOOST_ASIO_DISABLE_FENCED_BLOCK)

@@ -7,6 +7,7 @@
 #include "isolation/child.hpp"
 #include "isolation/packet.hpp"
 #include "isolation/verify.hpp"
+#include "loader/script.hpp"
 #include "manifest/manifest.hpp"
 #include "platform/process.hpp"
 #include "testing/test_process.hpp"
@@ -146,9 +147,10 @@ void Syntax::choice(const std::string& name, std::string& value,
 int run_program(int argc, char** argv) {
   platform::survive_failed_writes();
   const std::span arguments(argv, static_cast<std::size_t>(argc));
-  if (argc > 3 && arguments[1] == isolation::child_argument)
-    isolation::run_child(arguments.subspan(2));
-  if (argc > 4 && arguments[1] == isolation::verify_argument)
+  if (arguments.size() == 2 + isolation::child_word_count &&
+      arguments[1] == isolation::child_argument)
+    isolation::run_child(arguments.subspan(2), loader::open_code);
+  if (arguments.size() > 2 + loader::Code::word_count && arguments[1] == isolation::verify_argument)
     isolation::run_verification(arguments.subspan(2));
   if (argc > 4 && arguments[1] == testing::tests_argument)
     testing::run_tests_from(arguments.subspan(2));

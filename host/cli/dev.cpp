@@ -16,7 +16,7 @@ class Dev final : public Command {
   void declare(Syntax& syntax) override { hosting_.declare(syntax); }
 
   Exit run() override {
-    Project project(std::filesystem::path(target.manifest).parent_path());
+    Project project(target.manifest);
     project.build();
     return hosting_.host(target, [&project](Runtime& runtime) {
       std::jthread builder;
@@ -29,7 +29,7 @@ class Dev final : public Command {
         }
       };
       return runtime.run({.watch = true, .on_started = [&] {
-                            say("running; save a file to rebuild and reload, and Ctrl-C to stop");
+                            say("running; save a file to reload it, and Ctrl-C to stop");
                             builder = std::jthread(keep_building);
                           }});
     });

@@ -43,8 +43,8 @@ class Stop final : public LifecycleStep {
  public:
   Stop()
       : LifecycleStep({"stop",
-              "Drain and stop an agent, or the whole host",
-              {"plugbay stop worker", "plugbay stop --timeout 1min"}}) {}
+                       "Drain and stop an agent, or the whole host",
+                       {"plugbay stop worker", "plugbay stop --timeout 1min"}}) {}
 
   void declare(Syntax& syntax) override {
     syntax.optional_argument("NAME", name_, std::string(name_help) + " (default: the host)",
@@ -79,9 +79,10 @@ CommandPtr resume_command() {
 }
 
 CommandPtr interrupt_command() {
-  return std::make_unique<LifecycleStep>(Command::Help{"interrupt",
-                                              "End an agent's current task, and keep the agent",
-                                              {"plugbay interrupt worker"}});
+  return std::make_unique<LifecycleStep>(
+      Command::Help{"interrupt",
+                    "End an agent's current task, and keep the agent",
+                    {"plugbay interrupt worker"}});
 }
 
 CommandPtr stop_command() {

@@ -3,11 +3,13 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <fstream>
+#include <map>
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "loader/installation.hpp"
 #include "platform/files.hpp"
-#include "platform/process.hpp"
+#include "platform/library_image.hpp"
 #include "text/text.hpp"
 
 namespace plugbay::cli {
@@ -44,12 +46,36 @@ std::string type_name(const std::string& name) {
   return type;
 }
 
-std::string read_template(const std::string& name) {
-  const fs::path file = platform::executable_path().parent_path().parent_path() /
-                        "share/plugbay/sdk/templates" / (name + ".in");
-  std::optional<std::string> content = platform::read_file(file);
-  if (!content) throw std::runtime_error("the template " + file.string() + " is missing");
-  return std::move(*content);
+fs::path templates_dir() {
+  return loader::sdk_dir() / "templates";
+}
+
+// Each folder of templates is a language.
+std::vector<std::string> languages() {
+  std::vector<std::string> names;
+  std::error_code missing;
+  for (const auto& entry : fs::directory_iterator(templates_dir(), missing)) {
+    if (fs::is_directory(entry.path() / "agent")) names.push_back(entry.path().filename().string());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+// By the paths that they are to have. A later layer's file replaces an earlier one's.
+std::map<fs::path, std::string> read_templates(const std::string& language, const char* kind) {
+  const fs::path own = templates_dir() / language;
+  if (!fs::is_directory(own / kind))
+    throw std::runtime_error("the templates in " + (own / kind).string() + " are missing");
+  std::map<fs::path, std::string> files;
+  for (const fs::path& layer : {templates_dir() / "common", own / "common", own / kind}) {
+    std::error_code missing;
+    for (const auto& entry : fs::recursive_directory_iterator(layer, missing)) {
+      if (entry.path().extension() != ".in") continue;
+      files[entry.path().lexically_relative(layer).replace_extension()] =
+          platform::read_file(entry.path()).value_or("");
+    }
+  }
+  return files;
 }
 
 class New final : public Command {
@@ -57,12 +83,12 @@ class New final : public Command {
   Help help() const override {
     return {"new",
             "Make a plugin project, with a manifest and a test",
-            {"plugbay new greeter", "plugbay new lookup --tool --lang c"}};
+            {"plugbay new greeter", "plugbay new lookup --tool --lang python"}};
   }
 
   void declare(Syntax& syntax) override {
     syntax.argument("NAME", folder_, "The plugin, and the folder to make for it");
-    syntax.choice("--lang", language_, {"cpp", "c"}, "The language (default: cpp)");
+    syntax.choice("--lang", language_, languages(), "The language (default: cpp)");
     syntax.flag("--tool", tool_, "A tool, not an agent");
   }
 
@@ -73,37 +99,26 @@ class New final : public Command {
     if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
       throw std::runtime_error(folder.string() + " exists already, and is left as it is");
     }
-    const std::string kind = tool_ ? "tool" : "agent";
-    const std::string source = name + "." + language_;
-    const bool needs_json = tool_ && language_ == "cpp";
     const std::vector<std::pair<std::string, std::string>> words{
-        {"@C_METADATA@\n", read_template(kind + ".c")},
         {"@NAME@", name},
+        {"@IDENTIFIER@", boost::replace_all_copy(name, "-", "_")},
         {"@TYPE@", type_name(name)},
-        {"@SOURCE@", source},
-        {"@JSON@", needs_json ? " JSON" : ""},
-        {"@HEADER@", needs_json         ? "tool.hpp"
-                     : language_ == "c" ? "abi.h"
-                                        : "plugin.hpp"},
+        {"@LIBRARY@", std::string(platform::library_suffix)},
         {"@PAYLOAD@", tool_ ? "{name: world}" : "world"},
         {"@TRY@", tool_ ? "call " + name + R"( '{"name": "world"}')" : "ask " + name + " world"},
-        {"@PROGRAMS@", platform::executable_path().parent_path().string()}};
-    const std::vector<std::pair<std::string, std::string>> files{
-        {language_ == "c" ? "plugin.c" : kind + ".cpp", source},
-        {"CMakeLists.txt", "CMakeLists.txt"},
-        {"plugbay.yaml", "plugbay.yaml"},
-        {"test.yaml", "test.yaml"},
-        {"README.md", "README.md"},
-        {"gitignore", ".gitignore"}};
-
-    fs::create_directories(folder / "plugins");
-    for (const auto& [from, to] : files) {
-      std::string content = read_template(from);
-      for (const auto& [placeholder, word] : words) boost::replace_all(content, placeholder, word);
-      if (!(std::ofstream(folder / to, std::ios::binary) << content << std::flush)) {
-        throw std::runtime_error("cannot write " + (folder / to).string());
-      }
+        {"@PROGRAMS@", (loader::installation() / "bin").generic_string()},
+        {"@SDK@", loader::sdk_dir().generic_string()}};
+    const auto filled = [&words](std::string text) {
+      for (const auto& [placeholder, word] : words) boost::replace_all(text, placeholder, word);
+      return text;
+    };
+    for (const auto& [path, content] : read_templates(language_, tool_ ? "tool" : "agent")) {
+      const fs::path file = folder / filled(path.string());
+      fs::create_directories(file.parent_path());
+      if (!(std::ofstream(file, std::ios::binary) << filled(content) << std::flush))
+        throw std::runtime_error("cannot write " + file.string());
     }
+    fs::create_directories(folder / "plugins");
     say(fmt::format("made {0}; next: cd {0} && plugbay dev", folder.string()));
     return Exit::done;
   }

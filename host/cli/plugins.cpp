@@ -4,6 +4,7 @@
 #include "cli/output.hpp"
 #include "isolation/verify.hpp"
 #include "loader/finder.hpp"
+#include "loader/installation.hpp"
 #include "manifest/manifest.hpp"
 #include "platform/process.hpp"
 #include "runtime/plugin.hpp"
@@ -74,12 +75,12 @@ class Plugins final : public Command {
   }
 
   void declare(Syntax& syntax) override {
-    syntax.optional_argument(
-        "PATH", path_,
-        "A library, a folder or a plugin's name (default: all that the manifest can find)");
+    syntax.optional_argument("PATH", path_,
+                             "A library, a script, a folder or a plugin's name (default: all that "
+                             "the manifest can find)");
     syntax.flag("--json", json_, "Print a JSON array, with the full metadata and schemas");
     syntax.flag("--verify", verify_,
-                "Run the library in a child process, and say whether it is safe to reload");
+                "Run the plugin in a child process, and say whether it is safe to reload");
     syntax.option("--config", "JSON", config_, "For --verify: the instance's config (default: {})");
     syntax.repeated_option("--message", "TEXT", messages_,
                            "For --verify: mail to give it before its state is saved");
@@ -95,7 +96,7 @@ class Plugins final : public Command {
     } else {
       std::ranges::for_each(plugins, print_plugin);
     }
-    if (plugins.empty()) say("there are no libraries in " + path_);
+    if (plugins.empty()) say("there are no plugins in " + path_);
     const auto failed = [](const Json& plugin) { return plugin.as_object().contains("error"); };
     return std::ranges::any_of(plugins, failed) ? Exit::failed : Exit::done;
   }
@@ -103,7 +104,7 @@ class Plugins final : public Command {
  private:
   Exit verify(const fs::path& copies) const {
     const std::vector<fs::path> found = path_.empty() ? std::vector<fs::path>() : files();
-    if (found.size() != 1) throw UsageError("--verify takes one library");
+    if (found.size() != 1) throw UsageError("--verify takes one plugin");
     const runtime::Plugin plugin(found.front(), {copies, platform::own_program()},
                                  runtime::Plugin::Look::in_child);
     for (const auto& violation : plugin.metadata().config.check(parse_json(config_))) {
@@ -112,7 +113,9 @@ class Plugins final : public Command {
     print_line(fmt::format("{} {}", plugin.description().name, plugin.description().version));
     flush_output();
     const std::string problem =
-        isolation::verify(platform::own_program(), *plugin.copy(), config_, messages_);
+        plugin.copy()->wants_process()
+            ? isolation::verify_in_children(*plugin.proxy({}), config_, messages_)
+            : isolation::verify(platform::own_program(), *plugin.copy(), config_, messages_);
     print_line(problem.empty() ? "safe to reload" : "not safe to reload: " + problem);
     return problem.empty() ? Exit::done : Exit::failed;
   }
@@ -124,14 +127,14 @@ class Plugins final : public Command {
   }
 
   std::vector<fs::path> files() const {
-    if (fs::is_directory(path_)) return loader::libraries_in(path_);
+    if (fs::is_directory(path_)) return loader::plugins_in(path_);
     if (fs::exists(path_)) return {path_};
     if (!path_.empty()) return {loader::find_plugin(path_, {}, folders())};
     std::vector<fs::path> searched = folders();
     searched.push_back(loader::bundled_plugin_dir());
     std::vector<fs::path> all;
     for (const fs::path& folder : searched)
-      std::ranges::copy(loader::libraries_in(folder), std::back_inserter(all));
+      std::ranges::copy(loader::plugins_in(folder), std::back_inserter(all));
     return all;
   }
 

@@ -1,12 +1,11 @@
 #include "cli/project.hpp"
 
 #include <algorithm>
-#include <array>
 #include <thread>
 
-#include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "kernel/clock.hpp"
+#include "manifest/manifest.hpp"
 #include "platform/child_process.hpp"
 #include "platform/files.hpp"
 #include "platform/process.hpp"
@@ -21,19 +20,25 @@ namespace fs = std::filesystem;
 // An editor may save in several steps.
 constexpr auto settling = 20ms;
 
-bool is_source(const fs::path& file) {
-  constexpr std::array extensions{".c",   ".cc",  ".cpp", ".cxx", ".h",    ".hh",
-                                  ".hpp", ".hxx", ".inc", ".ipp", ".cmake"};
-  return file.filename() == "CMakeLists.txt" ||
-         std::ranges::find(extensions, file.extension().string()) != extensions.end();
+// Those of CMake, and of every tool that follows the convention for caches.
+bool is_build_folder(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / "CMakeCache.txt", ignored) ||
+         fs::exists(folder / "CACHEDIR.TAG", ignored);
 }
 
 }  // namespace
 
-Project::Project(fs::path folder) : folder_(folder.empty() ? "." : std::move(folder)) {
-  if (!fs::exists(folder_ / "CMakeLists.txt")) {
-    throw UsageError(
-        "there is no CMakeLists.txt beside the manifest; `plugbay new NAME` makes a project");
+Project::Project(const fs::path& manifest)
+    : folder_(manifest.has_parent_path() ? manifest.parent_path() : ".") {
+  manifest::Problems problems(manifest.string());
+  const manifest::Development given = manifest::read_manifest(manifest, problems).development;
+  problems.throw_if_any();
+  for (const manifest::Word& word : given.build) command_.push_back(word.text);
+  for (const manifest::Word& word : given.sources) source_endings_.push_back(word.text);
+  if (command_.empty() && fs::exists(folder_ / "CMakeLists.txt")) {
+    source_endings_ = {".c",   ".cc",  ".cpp", ".cxx", ".h",     ".hh",
+                       ".hpp", ".hxx", ".inc", ".ipp", ".cmake", "CMakeLists.txt"};
   }
 }
 
@@ -46,11 +51,13 @@ Project::Sources Project::look_at_sources() {
        !vanished && entry != end(entry); entry.increment(vanished)) {
     const fs::path& path = entry->path();
     std::error_code ignored;
-    if (path.filename().string().starts_with('.') || fs::exists(path / "CMakeCache.txt", ignored)) {
+    const std::string name = path.filename().string();
+    const auto fits = [&name](const std::string& ending) { return name.ends_with(ending); };
+    if (name.starts_with('.') || is_build_folder(path)) {
       entry.disable_recursion_pending();
     } else if (entry->is_directory(ignored)) {
       watcher_.watch(path);
-    } else if (is_source(path)) {
+    } else if (std::ranges::any_of(source_endings_, fits)) {
       sources[path] = platform::fingerprint(path);
     }
   }
@@ -58,33 +65,34 @@ Project::Sources Project::look_at_sources() {
 }
 
 bool Project::run(const std::vector<std::string>& command) {
-  platform::ChildProcess tool(command, {.output_to_errors = true});
+  platform::ChildProcess tool(command, {.output_to_errors = true, .folder = folder_});
   while (!tool.has_ended() && !cancelled_) std::this_thread::sleep_for(5ms);
   return tool.kill().succeeded();
 }
 
-bool Project::build() {
-  const kernel::Time began = kernel::Clock::now();
+bool Project::run_cmake() {
   const fs::path tree = folder_ / "build";
-  const auto is_generated = [&tree] {
-    return fs::exists(tree / "build.ninja") || fs::exists(tree / "Makefile");
-  };
-  std::vector<std::string> configure{
-      "cmake", "-S", folder_, "-B", tree, "-DCMAKE_BUILD_TYPE=Debug", "--log-level=WARNING"};
-  if (!fs::exists(tree / "CMakeCache.txt") && platform::is_on_path("ninja"))
+  std::vector<std::string> configure{"cmake", "-S.", "-Bbuild", "-DCMAKE_BUILD_TYPE=Debug",
+                                     "--log-level=WARNING"};
+  if (!fs::exists(tree / "CMakeCache.txt") && platform::find_on_path("ninja"))
     configure.emplace_back("-GNinja");
+  const bool is_generated = fs::exists(tree / "build.ninja") || fs::exists(tree / "Makefile");
+  return (is_generated || run(configure)) &&
+         run({"cmake", "--build", "build", "--parallel", std::to_string(platform::usable_cores())});
+}
+
+void Project::build() {
+  if (source_endings_.empty()) return;
+  const kernel::Time began = kernel::Clock::now();
   built_ = look_at_sources();
-  const bool built =
-      (is_generated() || run(configure)) &&
-      run({"cmake", "--build", tree, "--parallel", std::to_string(platform::usable_cores())});
-  if (!cancelled_) {
-    say(built ? "built in " + text::duration_text(kernel::Clock::now() - began)
-              : "the build failed; what is running goes on until you save again");
-  }
-  return built;
+  const bool built = command_.empty() ? run_cmake() : run(command_);
+  if (cancelled_) return;
+  say(built ? "built in " + text::duration_text(kernel::Clock::now() - began)
+            : "the build failed; what is running goes on until you save again");
 }
 
 void Project::build_on_save() {
+  if (source_endings_.empty()) return;
   do {
     while (!cancelled_ && look_at_sources() != built_) {
       std::this_thread::sleep_for(settling);

@@ -10,14 +10,14 @@
 
 namespace plugbay::cli {
 
-// A CMake project that builds plugins, in build/ inside it. The tools' output goes to standard
+// The folder of a manifest, with the way to build its plugins: the manifest's `dev` key, or else
+// CMake, in build/. With neither there is nothing to build. The tools' output goes to standard
 // error.
 class Project {
  public:
-  // Throws a UsageError if the folder has no CMakeLists.txt.
-  explicit Project(std::filesystem::path folder);
+  explicit Project(const std::filesystem::path& manifest);
 
-  bool build();
+  void build();
   // Builds after each change to a source file, until cancelled.
   void build_on_save();
   // From any thread. It ends a build that is under way.
@@ -27,9 +27,12 @@ class Project {
   using Sources = std::map<std::filesystem::path, std::string>;
 
   Sources look_at_sources();
+  bool run_cmake();
   bool run(const std::vector<std::string>& command);
 
   std::filesystem::path folder_;
+  std::vector<std::string> command_;
+  std::vector<std::string> source_endings_;
   platform::FolderWatcher watcher_;
   Sources built_;
   std::atomic<bool> cancelled_ = false;

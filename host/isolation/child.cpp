@@ -9,7 +9,6 @@
 #include "kernel/message.hpp"
 #include "kernel/message_pool.hpp"
 #include "loader/description.hpp"
-#include "loader/library.hpp"
 #include "platform/child_process.hpp"
 #include "platform/process.hpp"
 #include "platform/shared_memory.hpp"
@@ -37,17 +36,17 @@ void keep_watch(const platform::LocalStream& host, std::uint64_t memory_limit) {
 
 class Child {
  public:
-  Child(std::filesystem::path file, const plugbay_host& host)
-      : file_(std::move(file)), host_(host) {}
+  Child(loader::Code code, const Opener& open, const plugbay_host& host)
+      : code_(std::move(code)), open_(open), host_(host) {}
 
   plugbay_status perform(const Packet& call, plugbay_output* out) {
     const auto hook = [&](auto member) {
-      return plugin_->*member == nullptr ? PLUGBAY_OK : (plugin_->*member)(instance_, out);
+      return (*plugin_).*member == nullptr ? PLUGBAY_OK : ((*plugin_).*member)(instance_, out);
     };
     const auto small = static_cast<std::int32_t>(call.first);
     switch (call.op) {
       case Op::describe:
-        return describe(call, out);
+        return describe(out);
       case Op::load:
         return plugin_->load == nullptr ? PLUGBAY_OK : plugin_->load(&host_, out);
       case Op::init:
@@ -82,10 +81,10 @@ class Child {
   }
 
  private:
-  plugbay_status describe(const Packet& call, plugbay_output* out) {
+  plugbay_status describe(plugbay_output* out) {
     return detail::guard(out, [&] {
-      plugin_ = library_.emplace(file_, std::filesystem::path(call.text())).descriptor();
-      out->write(out, to_abi(loader::Description(plugin_).encoded()));
+      plugin_ = open_(code_);
+      out->write(out, to_abi(loader::Description(plugin_.get()).encoded()));
       return PLUGBAY_OK;
     });
   }
@@ -97,7 +96,7 @@ class Child {
     setup.size = sizeof setup;
     setup.generation = static_cast<std::uint32_t>(call.first);
     setup.host = &host_;
-    setup.plugin = plugin_;
+    setup.plugin = plugin_.get();
     setup.self = static_cast<plugbay_instance>(call.second);
     setup.name = texts->name;
     setup.config = texts->payload;
@@ -112,31 +111,31 @@ class Child {
   plugbay_status destroy() {
     plugin_->destroy(instance_);
     if (plugin_->unload != nullptr) plugin_->unload();
-    library_.reset();
+    plugin_.reset();
     std::fflush(nullptr);
     return PLUGBAY_OK;
   }
 
-  std::filesystem::path file_;
+  loader::Code code_;
+  const Opener& open_;
   const plugbay_host& host_;
-  std::optional<loader::Library> library_;
-  const plugbay_plugin* plugin_ = nullptr;
+  std::shared_ptr<const plugbay_plugin> plugin_;
   void* instance_ = nullptr;
 };
 
 }  // namespace
 
-void run_child(std::span<char*> arguments) {
+void run_child(std::span<char*> words, const Opener& open) {
   const platform::SharedMemory memory(platform::inherited_descriptor(2), sizeof(Shared));
   Shared& shared = *static_cast<Shared*>(memory.data());
   Channel calls{platform::LocalStream(platform::inherited_descriptor(0)),
                 Hatch(shared.to_child, shared.to_host)};
   Channel threads{platform::LocalStream(platform::inherited_descriptor(1))};
-  const std::uint64_t memory_limit = std::stoull(arguments[1]);
+  const std::uint64_t memory_limit = std::stoull(words[loader::Code::word_count]);
   std::thread(keep_watch, std::cref(calls.stream()), memory_limit).detach();
 
   kernel::MessagePool::here().keep_at_most(64);
-  Child child(arguments[0], connect_to_host(calls, threads));
+  Child child(loader::Code::from_words(words), open, connect_to_host(calls, threads));
   std::uint64_t begun_ahead = 0;
   while (const std::optional<Packet> call = calls.read()) {
     detail::TextOutput out;

@@ -14,7 +14,7 @@ constexpr Duration usual_call_limit = 60s;
 
 struct Proxy : plugbay_plugin {
   std::filesystem::path helper;
-  std::shared_ptr<const loader::LibraryCopy> copy;
+  std::shared_ptr<const loader::Copy> copy;
   kernel::ProcessLimits limits;
 };
 
@@ -22,19 +22,15 @@ Worker& worker(void* instance) {
   return *static_cast<Worker*>(instance);
 }
 
-Packet describe_call(const loader::LibraryCopy& copy) {
-  return Packet::with_text(Op::describe, to_abi(copy.original_folder().native()));
-}
-
 plugbay_status init(const plugbay_setup* setup, void** instance, plugbay_output* out) {
   return detail::guard(out, [&] {
     const Proxy& proxy = *static_cast<const Proxy*>(setup->plugin);
     auto made = std::make_unique<Worker>(
-        Program{proxy.helper, proxy.copy->path()},
+        proxy.helper, *proxy.copy,
         Worker::Options{setup->host, setup->self, std::string(view(setup->name)),
                         proxy.limits.memory, proxy.limits.call});
     detail::TextOutput description;
-    plugbay_status status = made->call(describe_call(*proxy.copy), &description);
+    plugbay_status status = made->call({Op::describe}, &description);
     if (status != PLUGBAY_OK) throw Error(static_cast<Status>(status), description.text);
     Packet call = Packet::with_text(Op::init, setup->config, setup->generation,
                                     static_cast<std::int64_t>(setup->self));
@@ -67,7 +63,7 @@ const void* extension(plugbay_bytes name, std::uint32_t) {
 }  // namespace
 
 std::shared_ptr<const plugbay_plugin> make_proxy(const std::filesystem::path& helper,
-                                                 std::shared_ptr<const loader::LibraryCopy> copy,
+                                                 std::shared_ptr<const loader::Copy> copy,
                                                  const loader::Description& description,
                                                  kernel::ProcessLimits limits) {
   if (limits.call == Duration::zero()) {
@@ -76,6 +72,7 @@ std::shared_ptr<const plugbay_plugin> make_proxy(const std::filesystem::path& he
                       : usual_call_limit;
   }
   auto proxy = std::make_shared<Proxy>(Proxy{{}, helper, std::move(copy), limits});
+  proxy->flags = description.flags;
   proxy->state_version = description.state_version;
   proxy->init = init;
   proxy->destroy = [](void* instance) {
@@ -109,10 +106,10 @@ std::shared_ptr<const plugbay_plugin> make_proxy(const std::filesystem::path& he
 }
 
 loader::Description describe_in_child(const std::filesystem::path& helper,
-                                      const loader::LibraryCopy& copy) {
-  Worker child({helper, copy.path()}, {.host = &idle_host(), .label = "(trial)"});
+                                      const loader::Copy& copy) {
+  Worker child(helper, copy, {.host = &idle_host(), .label = "(trial)"});
   detail::TextOutput answer;
-  if (child.call(describe_call(copy), &answer) == PLUGBAY_OK)
+  if (child.call({Op::describe}, &answer) == PLUGBAY_OK)
     return loader::Description::decoded(answer.text);
   throw Error(Status::bad_plugin,
               child.has_died() ? "crashed while loading: " + answer.text : answer.text);

@@ -4,7 +4,7 @@
 #include <plugbay/error.hpp>
 #include <plugbay/payload.hpp>
 
-#include "kernel/host_api.hpp"
+#include "kernel/plugin_structs.hpp"
 #include "platform/child_process.hpp"
 
 namespace plugbay::isolation {
@@ -66,7 +66,12 @@ Number for_number(plugbay_instance) {
 }
 
 plugbay_host remote_table() {
-  plugbay_host host = kernel::host_api();  // its retain, release and extension need no host
+  plugbay_host host{};
+  host.size = sizeof host;
+  host.abi_version = PLUGBAY_ABI_VERSION;
+  host.retain = kernel::retain_message;
+  host.release = kernel::release_message;
+  host.extension = kernel::host_extension;
   host.send = [](plugbay_instance, const plugbay_outgoing* message, plugbay_id* id) {
     return pass_on(Op::send, message, nullptr, id);
   };

@@ -9,6 +9,7 @@
 #include "isolation/idle_host.hpp"
 #include "kernel/clock.hpp"
 #include "kernel/message.hpp"
+#include "loader/script.hpp"
 #include "platform/child_process.hpp"
 #include "platform/local_channel.hpp"
 #include "platform/process.hpp"
@@ -55,16 +56,13 @@ const plugbay_host& host() {
 
 class Verification {
  public:
-  explicit Verification(std::span<char*> arguments)
-      : file_(arguments[0]),
-        folder_(arguments[1]),
-        config_(arguments[2]),
-        messages_(arguments.subspan(3)) {}
+  Verification(std::string config, std::vector<std::string> messages)
+      : config_(std::move(config)), messages_(std::move(messages)) {}
 
-  bool run() {
-    const std::size_t threads = platform::thread_ids().size();
-    std::optional<loader::Library> library(std::in_place, file_, folder_);
-    plugin_ = library->descriptor();
+  bool is_sound() const { return sound_; }
+
+  void run_lifecycle(const plugbay_plugin& plugin) {
+    plugin_ = &plugin;
     step("load", [&](plugbay_output* out) {
       return plugin_->load == nullptr ? PLUGBAY_OK : plugin_->load(&host(), out);
     });
@@ -82,16 +80,20 @@ class Verification {
     plugin_->destroy(second);
     if (plugin_->unload != nullptr) plugin_->unload();
     report("ok", "lifecycle", "load, init, start, pause, resume, stop, destroy and unload");
+  }
 
-    if (!check_threads(threads)) return false;
-    library.reset();
-    const bool stays = platform::has_mapped(file_);
+  void run_and_unload(const loader::Code& code) {
+    const std::size_t threads = platform::thread_ids().size();
+    std::shared_ptr<const plugbay_plugin> opened = loader::open_code(code);
+    run_lifecycle(*opened);
+    if (!check_threads(threads) || !code.loader.empty()) return;
+    opened.reset();
+    const bool stays = platform::has_mapped(code.copy);
     report(stays ? "note" : "ok", "unmapping",
            stays ? "it stays mapped, which costs " +
-                       text::size_text(std::filesystem::file_size(file_)) +
+                       text::size_text(std::filesystem::file_size(code.copy)) +
                        " or less for each reload; a thread_local with a destructor does that"
                  : "it is unmapped");
-    return sound_;
   }
 
   void report(std::string_view verdict, std::string_view subject, std::string_view finding) {
@@ -145,7 +147,7 @@ class Verification {
     bool is_waiting = settle(instance);
     if (!is_waiting && !due_wakes.empty())
       report("FAIL", "draining", "run() never comes to receive(), so a reload would wait in vain");
-    for (const char* text : messages_) {
+    for (const std::string& text : messages_) {
       if (!is_waiting)
         return report("note", "mail",
                       "it waits for another agent, so the other messages were left out");
@@ -190,20 +192,36 @@ class Verification {
     return now <= before;
   }
 
-  std::filesystem::path file_;
-  std::filesystem::path folder_;
   std::string config_;
-  std::span<char*> messages_;
+  std::vector<std::string> messages_;
   const plugbay_plugin* plugin_ = nullptr;
   bool sound_ = true;
 };
 
+template <class Run>
+bool passes(Verification verification, const Run& run) {
+  try {
+    run(verification);
+  } catch (const Error& error) {
+    verification.report("FAIL", "lifecycle", error.what());
+  }
+  return verification.is_sound();
+}
+
 }  // namespace
 
-std::string verify(const std::filesystem::path& helper, const loader::LibraryCopy& copy,
+std::string verify_in_children(const plugbay_plugin& proxy, const std::string& config,
+                               const std::vector<std::string>& messages) {
+  return passes({config, messages}, [&proxy](Verification& it) { it.run_lifecycle(proxy); })
+             ? ""
+             : "see above";
+}
+
+std::string verify(const std::filesystem::path& helper, const loader::Copy& copy,
                    const std::string& config, const std::vector<std::string>& messages) {
-  std::vector<std::string> command{helper.string(), std::string(verify_argument),
-                                   copy.path().string(), copy.original_folder().string(), config};
+  std::vector<std::string> command{helper.string(), std::string(verify_argument)};
+  std::ranges::move(copy.code().words(), std::back_inserter(command));
+  command.push_back(config);
   command.insert(command.end(), messages.begin(), messages.end());
   auto [own_end, its_end] = platform::LocalStream::pair();
   platform::ChildProcess child(command, {.inherited = {&its_end.descriptor()}});
@@ -220,13 +238,11 @@ void run_verification(std::span<char*> arguments) {
     parent.wait_for_hang_up(std::nullopt);
     platform::kill_own_group();
   }).detach();
-  Verification verification(arguments);
-  try {
-    platform::exit_now(verification.run() ? 0 : found_a_fault);
-  } catch (const Error& error) {
-    verification.report("FAIL", "lifecycle", error.what());
-    platform::exit_now(found_a_fault);
-  }
+  const loader::Code code = loader::Code::from_words(arguments);
+  const std::span rest = arguments.subspan(loader::Code::word_count);
+  const bool is_sound = passes({rest.front(), {rest.begin() + 1, rest.end()}},
+                               [&code](Verification& it) { it.run_and_unload(code); });
+  platform::exit_now(is_sound ? 0 : found_a_fault);
 }
 
 }  // namespace plugbay::isolation

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernel/lane_clock.hpp"
+#include "loader/installation.hpp"
 #include "text/units.hpp"
 
 namespace plugbay::isolation {
@@ -14,19 +15,36 @@ constexpr auto check_period = 50ms;
 constexpr auto catch_up_poll = 20us;
 // How long a handler has to notice an interrupt or a timeout.
 constexpr Duration time_to_give_way = 500ms;
+// A script may import large libraries.
+constexpr Duration time_to_interpret = 2min;
+
+std::vector<std::string> child_command(const std::filesystem::path& helper,
+                                       const loader::Copy& copy, const Worker::Options& options) {
+  std::vector<std::string> words = copy.interpreter();
+  if (words.empty()) {
+    words = {helper.string(), std::string(child_argument)};
+  } else {
+    words.push_back(loader::child_library().string());
+  }
+  std::ranges::move(copy.code().words(), std::back_inserter(words));
+  words.insert(words.end(), {std::to_string(options.memory_limit), options.label});
+  return words;
+}
 
 }  // namespace
 
-Worker::Worker(const Program& program, Options options)
-    : Worker(program, std::move(options), platform::LocalStream::pair(),
+Worker::Worker(const std::filesystem::path& helper, const loader::Copy& copy, Options options)
+    : Worker(helper, copy, std::move(options), platform::LocalStream::pair(),
              platform::LocalStream::pair()) {}
 
-Worker::Worker(const Program& program, Options options, Streams calls, Streams threads)
+Worker::Worker(const std::filesystem::path& helper, const loader::Copy& copy, Options options,
+               Streams calls, Streams threads)
     : options_(std::move(options)),
+      opening_limit_(copy.interpreter().empty() ? options_.call_limit
+                                                : std::max(options_.call_limit, time_to_interpret)),
       calls_(std::move(calls.first), Hatch(shared_.to_host, shared_.to_child)),
       threads_(std::move(threads.first)),
-      process_({program.helper.string(), std::string(child_argument), program.library.string(),
-                std::to_string(options_.memory_limit), options_.label},
+      process_(child_command(helper, copy, options_),
                {.inherited = {&calls.second.descriptor(), &threads.second.descriptor(),
                               &memory_.descriptor()}}),
       thread_server_([this] { serve_threads(); }) {
@@ -49,7 +67,9 @@ void Worker::begin_serving() {
 plugbay_status Worker::call(const Packet& request, plugbay_output* out) {
   const std::lock_guard lock(mutex_);
   const kernel::Time now = kernel::LaneClock::here().now();
-  Patience patience{request.op == Op::deliver, now, now + check_period};
+  Patience patience{request.op == Op::deliver,
+                    request.op == Op::describe ? opening_limit_ : options_.call_limit, now,
+                    now + check_period};
   if (const std::optional<Packet> result = exchange(request, patience)) {
     if (out != nullptr && !result->text().empty()) out->write(out, result->message.payload);
     return static_cast<plugbay_status>(result->first);
@@ -106,9 +126,8 @@ bool Worker::keep_waiting(Patience& patience) {
   if (is_unwanted) patience.must_end = std::min(patience.must_end, now + time_to_give_way);
   if (now >= patience.must_end)
     patience.verdict = "did not return from a task that had timed out or was interrupted";
-  if (now - patience.began >= options_.call_limit)
-    patience.verdict =
-        "spent more than " + text::duration_text(options_.call_limit) + " in one call";
+  if (now - patience.began >= patience.limit)
+    patience.verdict = "spent more than " + text::duration_text(patience.limit) + " in one call";
   return patience.verdict.empty();
 }
 

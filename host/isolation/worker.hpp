@@ -10,16 +10,11 @@
 #include "kernel/clock.hpp"
 #include "kernel/result.hpp"
 #include "kernel/spec.hpp"
+#include "loader/copy.hpp"
 #include "platform/child_process.hpp"
 #include "platform/shared_memory.hpp"
 
 namespace plugbay::isolation {
-
-// What a child process is to run.
-struct Program {
-  std::filesystem::path helper;  // the plugbay program
-  std::filesystem::path library;
-};
 
 // The host's end of one child process. The plugin's calls to the host are made here, on the thread
 // that is calling it, or for the plugin's own threads on a thread of this object.
@@ -33,8 +28,8 @@ class Worker {
     Duration call_limit = std::chrono::seconds(10);
   };
 
-  // Throws if the process cannot be started.
-  Worker(const Program& program, Options options);
+  // `helper` is the plugbay program. Throws if the process cannot be started.
+  Worker(const std::filesystem::path& helper, const loader::Copy& copy, Options options);
   ~Worker();
 
   // The status of the call, with its text in `out`. If the process has died, or had to be killed,
@@ -56,13 +51,15 @@ class Worker {
   // How long the call under way may yet take.
   struct Patience {
     bool is_delivery;
+    Duration limit;
     kernel::Time began;
     kernel::Time next_check;
     kernel::Time must_end = kernel::never;
     std::string verdict = {};  // set if it gives up on a process that is still there
   };
 
-  Worker(const Program& program, Options options, Streams calls, Streams threads);
+  Worker(const std::filesystem::path& helper, const loader::Copy& copy, Options options,
+         Streams calls, Streams threads);
   std::optional<Packet> exchange(const Packet& request, Patience& patience);
   bool begin(const Packet& request);
   bool keep_waiting(Patience& patience);
@@ -70,6 +67,7 @@ class Worker {
   void note_death(const std::string& verdict);
 
   Options options_;
+  Duration opening_limit_;
   platform::SharedMemory memory_{sizeof(Shared)};
   Shared& shared_ = *static_cast<Shared*>(memory_.data());
   RunAhead ahead_{shared_.begun_ahead};

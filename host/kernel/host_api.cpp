@@ -8,6 +8,7 @@
 #include "kernel/describe.hpp"
 #include "kernel/handles.hpp"
 #include "kernel/kernel.hpp"
+#include "kernel/plugin_structs.hpp"
 #include "text/text.hpp"
 
 namespace plugbay::kernel {
@@ -401,16 +402,6 @@ void log_line(plugbay_instance self, std::int32_t level, plugbay_bytes text) {
 
 }  // namespace
 
-plugbay_outgoing widened(const plugbay_outgoing* given) {
-  if (given != nullptr && given->size >= sizeof(plugbay_outgoing)) return *given;
-  if (given == nullptr || given->size < offsetof(plugbay_outgoing, name)) {
-    throw Error(Status::invalid, "set the size field of plugbay_outgoing to its sizeof");
-  }
-  plugbay_outgoing outgoing{};
-  std::memcpy(&outgoing, given, given->size);
-  return outgoing;
-}
-
 const plugbay_host& host_api() {
   static constexpr plugbay_host table{
       .size = sizeof(plugbay_host),
@@ -435,16 +426,10 @@ const plugbay_host& host_api() {
       .log = log_line,
       .now = now,
       .random = random_number,
-      .retain =
-          [](const plugbay_message* message) {
-            intrusive_ptr_add_ref(static_cast<const Message*>(message));
-          },
-      .release =
-          [](const plugbay_message* message) {
-            intrusive_ptr_release(static_cast<const Message*>(message));
-          },
+      .retain = retain_message,
+      .release = release_message,
       .last_error = [] { return to_abi(last_error); },
-      .extension = [](plugbay_bytes, std::uint32_t) -> const void* { return nullptr; },
+      .extension = host_extension,
   };
   return table;
 }

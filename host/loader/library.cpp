@@ -1,14 +1,10 @@
 #include "loader/library.hpp"
 
-#include <fmt/format.h>
-
-#include <boost/algorithm/string/replace.hpp>
-#include <boost/core/demangle.hpp>
 #include <boost/dll/shared_library.hpp>
 #include <mutex>
-#include <plugbay/error.hpp>
 
-#include "kernel/ids.hpp"
+#include "loader/code.hpp"
+#include "loader/refuse.hpp"
 #include "platform/files.hpp"
 #include "platform/library_image.hpp"
 #include "platform/process.hpp"
@@ -19,63 +15,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* entry_symbol = "plugbay_entry";
-
-platform::LibraryImage read_image(const fs::path& file) {
-  if (!fs::is_regular_file(file)) {
-    throw Error(Status::bad_plugin, fs::exists(file) ? "is not a file" : "does not exist");
-  }
-  platform::LibraryImage image(platform::read_finished_file(file).value_or(""));
-  // Checked before opening, so that a stranger's constructors never run.
-  if (!image.exports(entry_symbol)) {
-    throw Error(
-        Status::bad_plugin,
-        "is not a Plugbay plugin: it does not export plugbay_entry (PLUGBAY_AGENT does that)");
-  }
-  image.privatize_symbols();
-  return image;
-}
-
-// The system loader's own words, without Boost's around them and the copy's path in them.
-std::string loader_reason(std::string what, const fs::path& opened) {
-  constexpr std::string_view opening = "dlerror: ";
-  constexpr std::string_view undefined = "undefined symbol: ";
-  if (const std::size_t start = what.find(opening); start != std::string::npos) {
-    what = what.substr(start + opening.size(), what.rfind("): ") - start - opening.size());
-  }
-  boost::replace_all(what, opened.string() + ": ", "");
-  if (what.starts_with(undefined)) {
-    what = std::string(undefined) + boost::core::demangle(what.c_str() + undefined.size());
-  }
-  return text::printable(what);
+// An exception from a constructor would leave the system's loader locked, so it ends the process.
+bool try_to_load(boost::dll::shared_library& library, const fs::path& file) noexcept {
+  boost::dll::fs::error_code error;
+  // With lazy binding, a missing symbol would kill the host at its first use.
+  library.load(file, error, boost::dll::load_mode::rtld_now | boost::dll::load_mode::rtld_local);
+  return !error;
 }
 
 boost::dll::shared_library open(const fs::path& file) {
-  try {
-    // With lazy binding, a missing symbol would kill the host at its first use.
-    return boost::dll::shared_library(
-        fs::absolute(file), boost::dll::load_mode::rtld_now | boost::dll::load_mode::rtld_local);
-  } catch (const std::exception& error) {
-    throw Error(Status::bad_plugin,
-                "cannot be opened: " + loader_reason(error.what(), fs::absolute(file)));
-  }
+  const fs::path whole = fs::absolute(file);
+  boost::dll::shared_library library;
+  if (!try_to_load(library, whole))
+    refuse("cannot be opened: " + text::printable(platform::why_not_loaded(whole)));
+  return library;
+}
+
+// A library that wants a process of its own brings a runtime, of which a process can hold one.
+void claim_process_for(const fs::path& copy) {
+  static const fs::path first = copy;
+  if (copy == first) return;
+  refuse(
+      "wants a process of its own, and the host holds one such build already, which it cannot "
+      "unload; leave out `isolation: none`");
 }
 
 }  // namespace
-
-LibraryCopy::LibraryCopy(const fs::path& file, const fs::path& copies) {
-  const platform::LibraryImage image = read_image(file);
-  original_folder_ = fs::canonical(file).parent_path();
-  id_ = fmt::format("{:08x}", static_cast<std::uint32_t>(text::stable_hash(image.bytes())));
-  path_ = fs::absolute(copies) / fmt::format("{}-{:016x}{}", file.stem().string(),
-                                             kernel::random_bits(), platform::library_suffix);
-  platform::write_private_file(path_, image.bytes());
-}
-
-LibraryCopy::~LibraryCopy() {
-  std::error_code ignored;
-  fs::remove(path_, ignored);
-}
 
 struct Library::Opened {
   std::vector<boost::dll::shared_library> neighbours;
@@ -88,6 +53,7 @@ struct Library::Opened {
 Library::Library(const fs::path& copy, const fs::path& original_folder)
     : opened_(std::make_unique<Opened>()) {
   const platform::LibraryImage image(platform::read_file(copy).value_or(""));
+  if (image.exports(process_symbol)) claim_process_for(copy);
   for (const fs::path& neighbour : image.neighbours(original_folder))
     opened_->neighbours.push_back(open(neighbour));
   if (image.may_start_threads()) opened_->threads = platform::thread_ids();

@@ -93,8 +93,7 @@ AgentEntry read_agent(const Value& value, kernel::Kind kind) {
   agent.name = Word(value.key(), value.where());
   agent.config_where = value.where();
   bool names_plugin = false;
-  bool isolated = false;
-  std::optional<kernel::ProcessLimits> process;
+  std::optional<std::size_t> isolation;
   if (value.node().kind == Node::Kind::scalar && value.node().text.find(':') == std::string::npos) {
     value.complain(fmt::format("name its plugin like this: {{plugin: {}}}", value.node().text));
     return agent;
@@ -120,13 +119,14 @@ AgentEntry read_agent(const Value& value, kernel::Kind kind) {
           {"max_concurrent_tasks", into(agent.max_concurrent_tasks, up_to(largest_count))},
           {"timeout", into(agent.timeout, &Value::duration)},
           {"restart", [&](const Value& restart) { read_restart(restart, agent.restart); }},
-          {"isolation", into(isolated, one_of({"none", "process"}))},
-          {"limits", [&](const Value& limits) { process = read_limits(limits); }},
+          {"isolation", into(isolation, one_of({"none", "process"}))},
+          {"limits", [&](const Value& limits) { agent.limits = read_limits(limits); }},
           {"persist", into(agent.persist, &Value::flag)},
           {"node", refuse_as_unsupported},
       });
-  if (isolated) agent.process = process.value_or(kernel::ProcessLimits());
-  if (process && !isolated) value.complain("limits apply only with `isolation: process`");
+  agent.refuses_process = isolation == 0U;
+  if (isolation == 1U)
+    agent.process = std::exchange(agent.limits, std::nullopt).value_or(kernel::ProcessLimits());
   const bool is_mapping =
       value.node().kind == Node::Kind::map || value.node().kind == Node::Kind::null;
   if (!names_plugin && is_mapping) value.complain("it needs a \"plugin\" key");
@@ -153,6 +153,17 @@ void read_journal(const Value& value, journal::Settings& journal) {
                                   }},
                              });
   journal.keep = keep.value_or(journal.on_disk ? journal.keep : journal::in_memory.keep);
+}
+
+void read_development(const Value& value, Development& development) {
+  value.read_keys("dev", {{"build", list_into(development.build)},
+                          {"sources", list_into(development.sources)}});
+  if (development.build.empty() || development.sources.empty()) {
+    value.complain("it needs both keys, as in {build: [make, all], sources: [.c, Makefile]}");
+  } else if (development.build.size() == 1 &&
+             development.build.front().text.find(' ') != std::string::npos) {
+    value.complain("no shell reads `build`, so list its words, as in [make, all]");
+  }
 }
 
 void read_plugin_dirs(const Value& value, Manifest& manifest) {
@@ -195,6 +206,7 @@ Manifest read_manifest(const fs::path& file, Problems& problems) {
               {"agents", agents_of(kernel::Kind::agent)},
               {"tools", agents_of(kernel::Kind::tool)},
               {"services", agents_of(kernel::Kind::service)},
+              {"dev", [&](const Value& dev) { read_development(dev, manifest.development); }},
               {"expose", list_into(manifest.expose)},
               {"send", [&](const Value& sends) { read_sends(sends, manifest, problems); }},
           });

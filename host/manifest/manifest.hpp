@@ -38,6 +38,8 @@ struct AgentEntry : AgentOptions {
   std::shared_ptr<const plugbay_plugin> built_in;  // in place of a library
   NodePtr yaml_config;                             // becomes JSON once the schema is known
   Position config_where;
+  bool refuses_process = false;                 // `isolation: none`
+  std::optional<kernel::ProcessLimits> limits;  // given without `isolation: process`
   std::map<std::string, Position> port_places;
   // Set by the runtime.
   std::filesystem::path library;
@@ -59,6 +61,12 @@ struct Send {
   plugbay_outgoing outgoing() const;
 };
 
+// What `plugbay dev` builds with.
+struct Development {
+  std::vector<Word> build;    // a command
+  std::vector<Word> sources;  // how the names of the files end that call for a build
+};
+
 struct Manifest {
   std::filesystem::path file;  // empty if a program made it
   std::string fingerprint;     // of the file, from just before it was read
@@ -68,6 +76,7 @@ struct Manifest {
   std::vector<AgentEntry> agents;
   std::vector<Word> expose;
   std::vector<Send> sends;
+  Development development;
   // For the agents that do not set their own.
   std::size_t max_concurrent_tasks = 1;
   Duration timeout = Duration::zero();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,7 @@ class ChildProcess {
   struct Options {
     std::vector<const Descriptor*> inherited = {};  // which it finds with inherited_descriptor()
     bool output_to_errors = false;
+    std::filesystem::path folder = {};  // to run in, if not this process's
   };
 
   // The program is sought on the PATH. Throws if it cannot be started.

@@ -30,4 +30,7 @@ class LibraryImage {
   std::string bytes_;
 };
 
+// The system loader's reason, right after it has failed to open the file on this thread.
+std::string why_not_loaded(const std::filesystem::path& file);
+
 }  // namespace plugbay::platform

@@ -13,7 +13,7 @@ namespace plugbay::platform {
 int process_id();
 std::filesystem::path executable_path();
 std::optional<std::string> environment_variable(const std::string& name);
-bool is_on_path(const std::string& program);
+std::optional<std::filesystem::path> find_on_path(const std::string& program);
 bool input_is_terminal();
 bool output_is_terminal();
 // Zero if standard output is no terminal.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "isolation/idle_host.hpp"
-#include "kernel/host_api.hpp"
+#include "kernel/plugin_structs.hpp"
 
 namespace plugbay::replay {
 namespace {

@@ -78,7 +78,8 @@ void Resolver::take_capabilities(manifest::AgentEntry& stand_in,
 
 void Resolver::resolve(manifest::AgentEntry& agent, const manifest::Manifest& manifest) {
   if (agent.built_in) {
-    if (agent.process) throw Error(Status::bad_config, "only a library can run in a child process");
+    if (agent.process || agent.limits)
+      throw Error(Status::bad_config, "only a library can run in a child process");
     if (agent.stands_in) take_capabilities(agent, manifest);
     const fs::path key = "(built in) " + agent.name.text;
     libraries_.try_emplace(key, std::make_shared<Plugin>(agent.built_in));
@@ -138,7 +139,7 @@ void Resolver::autoload(manifest::Manifest& manifest, const std::set<fs::path>& 
 std::set<fs::path> libraries_in_folders(const manifest::Manifest& manifest) {
   std::set<fs::path> files;
   for (const fs::path& folder : manifest.plugin_dirs) {
-    for (const fs::path& file : loader::libraries_in(folder)) files.insert(key_of(file));
+    for (const fs::path& file : loader::plugins_in(folder)) files.insert(key_of(file));
   }
   return files;
 }

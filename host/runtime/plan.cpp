@@ -8,6 +8,7 @@
 #include "runtime/config.hpp"
 #include "runtime/tool_screen.hpp"
 #include "runtime/wiring.hpp"
+#include "text/text.hpp"
 
 namespace plugbay::runtime {
 namespace {
@@ -24,14 +25,32 @@ std::vector<std::string> texts(const std::vector<Word>& words, std::vector<std::
   return all;
 }
 
+std::optional<kernel::ProcessLimits> process_for(const AgentEntry& agent, const Plugin& plugin) {
+  const bool wants_one = plugin.copy() != nullptr && plugin.copy()->wants_process();
+  if (agent.process || agent.refuses_process || !wants_one) return agent.process;
+  return agent.limits.value_or(kernel::ProcessLimits());
+}
+
+void check_isolation(const AgentEntry& agent, const Plugin& plugin, const kernel::Spec& spec,
+                     manifest::Problems& problems) {
+  if (spec.process || plugin.copy() == nullptr) return;
+  const std::string name = text::quoted(spec.name);
+  if (agent.limits)
+    problems.add(agent.name.where, name + ": limits apply only with `isolation: process`");
+  if (!plugin.copy()->interpreter().empty()) {
+    problems.add(agent.name.where,
+                 name + " can run only in its interpreter's process; leave out `isolation: none`");
+  }
+}
+
 kernel::Spec make_spec(const Manifest& defaults, const AgentEntry& agent, const PluginPtr& plugin) {
   const loader::Metadata& metadata = plugin->metadata();
   kernel::Spec spec;
   spec.name = agent.name.text;
   spec.parent = agent.parent;
   spec.kind = agent.kind;
-  spec.build = plugin->build(agent.process);
-  spec.process = agent.process;
+  spec.process = process_for(agent, *plugin);
+  spec.build = plugin->build(spec.process);
   spec.role = agent.role.text.empty() ? metadata.role : agent.role.text;
   spec.tags = texts(agent.tags, metadata.tags);
   Json capabilities = metadata.json.at("capabilities");
@@ -67,6 +86,7 @@ std::vector<std::string> PlannedAgent::instance_names() const {
 void Plan::add(const AgentEntry& agent, const Manifest& defaults, const PluginPtr& plugin,
                manifest::Problems& problems) {
   kernel::Spec spec = make_spec(defaults, agent, plugin);
+  check_isolation(agent, *plugin, spec, problems);
   if (agent.persist && (!spec.build.saves || !defaults.journal.on_disk)) {
     problems.add(agent.name.where, fmt::format("\"{}\" cannot persist: {}", spec.name,
                                                spec.build.saves ? "the journal is in memory"

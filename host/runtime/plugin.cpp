@@ -6,6 +6,7 @@
 
 #include "isolation/proxy.hpp"
 #include "kernel/host_api.hpp"
+#include "loader/script.hpp"
 #include "platform/files.hpp"
 #include "text/text.hpp"
 
@@ -17,8 +18,8 @@ Plugin::Plugin(std::shared_ptr<const plugbay_plugin> built_in)
 Plugin::Plugin(const std::filesystem::path& file, const Loading& loading, Look look)
     : file_(file), helper_(loading.helper), fingerprint_(platform::fingerprint(file)) {
   try {
-    copy_ = std::make_shared<loader::LibraryCopy>(file, loading.copies);
-    if (look == Look::inside) opened_ = open_library();
+    copy_ = std::make_shared<loader::Copy>(file, loading.copies);
+    if (look == Look::inside && !copy_->wants_process()) opened_ = loader::open_code(copy_->code());
     description_ = opened_ ? loader::Description(opened_.get())
                            : isolation::describe_in_child(helper_, *copy_);
     metadata_.emplace(description_);
@@ -27,11 +28,6 @@ Plugin::Plugin(const std::filesystem::path& file, const Loading& loading, Look l
   } catch (const std::runtime_error& error) {
     throw Error(Status::bad_plugin, text::printable(file.string()) + " " + error.what());
   }
-}
-
-std::shared_ptr<const plugbay_plugin> Plugin::open_library() const {
-  const auto library = std::make_shared<loader::Library>(copy_->path(), copy_->original_folder());
-  return {library, library->descriptor()};
 }
 
 kernel::Build Plugin::build(const std::optional<kernel::ProcessLimits>& process) {
@@ -55,7 +51,11 @@ std::shared_ptr<const plugbay_plugin> Plugin::proxy(kernel::ProcessLimits limits
 
 std::shared_ptr<const plugbay_plugin> Plugin::load() {
   const std::lock_guard lock(mutex_);
-  if (!opened_) opened_ = open_library();
+  try {
+    if (!opened_) opened_ = loader::open_code(copy_->code());
+  } catch (const Error& error) {
+    throw Error(Status::bad_plugin, text::printable(file_.string()) + " " + error.what());
+  }
   detail::TextOutput reason;
   if (users_ == 0 && opened_->load != nullptr &&
       opened_->load(&kernel::host_api(), &reason) != PLUGBAY_OK) {

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "kernel/spec.hpp"
-#include "loader/library.hpp"
+#include "loader/copy.hpp"
 #include "loader/metadata.hpp"
 
 namespace plugbay::runtime {
@@ -33,7 +33,7 @@ class Plugin : public std::enable_shared_from_this<Plugin> {
   // Of the file, from just before it was read.
   const std::string& fingerprint() const { return fingerprint_; }
   // Null for a built-in one.
-  const loader::LibraryCopy* copy() const { return copy_.get(); }
+  const loader::Copy* copy() const { return copy_.get(); }
 
   kernel::Build build(const std::optional<kernel::ProcessLimits>& process);
   std::shared_ptr<const plugbay_plugin> proxy(kernel::ProcessLimits limits) const;
@@ -41,12 +41,11 @@ class Plugin : public std::enable_shared_from_this<Plugin> {
  private:
   // It is loaded for as long as an instance holds what this returns.
   std::shared_ptr<const plugbay_plugin> load();
-  std::shared_ptr<const plugbay_plugin> open_library() const;
 
   std::filesystem::path file_;
   std::filesystem::path helper_;
   std::string fingerprint_;
-  std::shared_ptr<const loader::LibraryCopy> copy_;
+  std::shared_ptr<const loader::Copy> copy_;
   loader::Description description_;
   std::optional<loader::Metadata> metadata_;
 

@@ -53,6 +53,7 @@ void stand_in(manifest::Manifest& manifest, const std::string& name,
   entry->stands_in = true;
   entry->yaml_config = nullptr;
   entry->process.reset();
+  entry->limits.reset();
 }
 
 struct Seen {

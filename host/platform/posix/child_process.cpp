@@ -23,6 +23,8 @@ class SpawnSettings {
     ::posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (options.output_to_errors)
       ::posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
+    if (!options.folder.empty())
+      ::posix_spawn_file_actions_addchdir_np(&files, options.folder.c_str());
     const int past_inherited = first_inherited + static_cast<int>(options.inherited.size());
     int next = first_inherited;
     for (const Descriptor* given : options.inherited) {

@@ -1,11 +1,13 @@
 #include "platform/library_image.hpp"
 
+#include <dlfcn.h>
 #include <elf.h>
 #include <fmt/format.h>
 #include <link.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/core/demangle.hpp>
 #include <cstring>
 #include <plugbay/error.hpp>
 #include <sstream>
@@ -163,6 +165,15 @@ std::vector<std::filesystem::path> LibraryImage::neighbours(
     if (place != places.end()) found.push_back(*place / library);
   }
   return found;
+}
+
+std::string why_not_loaded(const std::filesystem::path& file) {
+  constexpr std::string_view undefined = "undefined symbol: ";
+  const char* const said = ::dlerror();
+  std::string why = said != nullptr ? said : "the system gives no reason";
+  boost::replace_all(why, file.string() + ": ", "");
+  if (!why.starts_with(undefined)) return why;
+  return std::string(undefined) + boost::core::demangle(why.c_str() + undefined.size());
 }
 
 }  // namespace plugbay::platform

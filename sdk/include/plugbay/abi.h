@@ -303,9 +303,13 @@ typedef struct plugbay_plugin {
   const void* (*extension)(plugbay_bytes name, uint32_t revision);
 } plugbay_plugin;
 
-/* The one export. Returns a descriptor that stays valid while the library is open, and has no
- * other effect: it is also called just to list or check a plugin. */
+/* The one required export. Returns a descriptor that stays valid while the library is open, and has
+ * no other effect: it is also called just to list or check a plugin. */
 PLUGBAY_EXPORT const plugbay_plugin* plugbay_entry(void);
+
+/* For a library that a process can neither unload nor load twice. If it exports this, which is
+ * never called, it runs in child processes unless the manifest says otherwise. */
+PLUGBAY_EXPORT void plugbay_wants_process(void);
 
 #ifdef __cplusplus
 }
