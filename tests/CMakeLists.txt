@@ -12,7 +12,7 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 add_dependencies(plugbay_tests bundled_plugins)
 
 # Each file is one plugin. Those in broken/ have the one defect that they are named for.
-file(GLOB fixtures CONFIGURE_DEPENDS fixtures/*.cpp fixtures/broken/*.c)
+file(GLOB fixtures CONFIGURE_DEPENDS fixtures/*.cpp fixtures/broken/*.c conformance/cpp/*.cpp)
 foreach(source IN LISTS fixtures)
   cmake_path(GET source STEM name)
   plugbay_add_plugin(fixture_${name} ${source} JSON OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fixtures")
