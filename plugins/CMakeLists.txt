@@ -17,3 +17,5 @@ bundle(examples/team-manager JSON)
 bundle(examples/team-worker)
 bundle(examples/upper)
 bundle(tools/calculator JSON)
+
+add_subdirectory(scripting/lua)
