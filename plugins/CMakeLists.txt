@@ -19,3 +19,9 @@ bundle(examples/upper)
 bundle(tools/calculator JSON)
 
 add_subdirectory(scripting/lua)
+if(TARGET plugbay_child)
+  plugbay_add_plugin(python_loader scripting/python/loader.cpp
+    OUTPUT_DIRECTORY "${PLUGBAY_BUNDLED_DIR}/loaders")
+  set_target_properties(python_loader PROPERTIES OUTPUT_NAME py)
+  add_dependencies(bundled_plugins python_loader)
+endif()

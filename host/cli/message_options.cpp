@@ -53,7 +53,7 @@ void ask_and_print(const Target& target, const MessageOptions& options, std::str
                                      flush_output();
                                    });
   print_content(reply.body);
-  if (!reply.flag("binary")) print("\n");
+  if (reply.number("content") != PLUGBAY_BINARY) print("\n");
 }
 
 }  // namespace plugbay::cli

@@ -10,8 +10,8 @@
 
 namespace plugbay::control {
 
-// Both ends are the same program, but an upgrade can leave an older host running.
-constexpr std::int64_t protocol_version = 1;
+// An upgrade can leave an older host running, and sdk/python speaks it too.
+constexpr std::int64_t protocol_version = 2;
 
 struct Frame {
   JsonObject header = {};

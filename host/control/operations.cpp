@@ -23,7 +23,9 @@ struct Call {
                        request.text("name"));
   }
   Options options() const {
-    return {.priority = static_cast<Priority>(request.number("priority")), .timeout = timeout()};
+    return {.priority = static_cast<Priority>(request.number("priority")),
+            .timeout = timeout(),
+            .metadata = request.text("metadata")};
   }
   const journal::Source& log() const {
     return request.text("log") == "history" ? runtime.history() : runtime.dead_letters();
@@ -32,6 +34,24 @@ struct Call {
     return static_cast<std::uint64_t>(request.number(key));
   }
 };
+
+// All of a message but its payload.
+JsonObject header_of(const Message& message) {
+  return {{"id", message.id().text()},
+          {"trace", message.trace().text()},
+          {"from", message.from()},
+          {"name", text::with_valid_utf8(message.name())},
+          {"content", static_cast<std::int32_t>(message.content())},
+          {"priority", static_cast<std::int32_t>(message.priority())},
+          {"metadata", message.metadata()}};
+}
+
+void write_part(platform::LocalStream& client, const Message& message) {
+  JsonObject header = header_of(message);
+  header["part"] = true;
+  if (!write_frame(client, header, message.text()))
+    throw Error(Status::cancelled, "the caller has left");
+}
 
 Frame status(const Call& call) {
   JsonArray all;
@@ -73,15 +93,20 @@ Frame send_lines(const Call& call) {
 
 Frame ask(const Call& call) {
   std::function<void(const Message&)> on_part;
-  if (call.request.flag("stream")) {
-    on_part = [&call](const Message& part) {
-      if (!write_frame(call.client, {{"part", true}}, part.text()))
-        throw Error(Status::cancelled, "the caller has left");
-    };
-  }
+  if (call.request.flag("stream"))
+    on_part = [&call](const Message& part) { write_part(call.client, part); };
   const Message reply = call.runtime.ask(call.to(), call.payload(call.request.body), call.options(),
                                          on_part, call.gave_up());
-  return {{{"binary", reply.content() == Content::binary}}, std::string(reply.text())};
+  return {header_of(reply), std::string(reply.text())};
+}
+
+// The first part only says that it has begun.
+Frame subscribe(const Call& call) {
+  runtime::Subscription subscription = call.runtime.subscribe(call.to());
+  write_frame(call.client, {{"part", true}});
+  subscription.read([&call](const Message& message) { write_part(call.client, message); },
+                    call.gave_up());
+  return {};
 }
 
 template <void (Runtime::*Step)(std::string_view, Duration)>
@@ -149,6 +174,7 @@ constexpr auto operations = std::to_array<Operation>({
     {"send", send},
     {"send-lines", send_lines},
     {"ask", ask},
+    {"subscribe", subscribe},
     {"pause", lifecycle<&Runtime::pause>},
     {"resume", lifecycle<&Runtime::resume>},
     {"stop", lifecycle<&Runtime::stop>},

@@ -155,6 +155,11 @@ Result Agent::deliver_taped(const Message& message, const plugbay_origin& cause,
                             bool& pending) {
   const Time began = LaneClock::here().last();
   const bool is_replay = take != nullptr && take->complete;
+  // A wake that no task asked for is not recorded, so what it does for tasks has to be saved.
+  if (message.kind == PLUGBAY_WAKE && !Id(cause.id)) {
+    const Lock lock(*this);
+    if (!desk().tasks.empty()) snapshot_ = std::max(snapshot_, Snapshot::between_tasks);
+  }
   Result outcome = instance_->deliver(message, cause, take, pending);
   recovery().tape.count(message, take, LaneClock::here().now() - began);
   return review_delivery(cause, take, is_replay, std::move(outcome), pending);

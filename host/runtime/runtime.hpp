@@ -13,6 +13,7 @@
 #include "journal/store.hpp"
 #include "runtime/channel.hpp"
 #include "runtime/sender.hpp"
+#include "runtime/subscription.hpp"
 #include "runtime/views.hpp"
 
 namespace plugbay {
@@ -72,6 +73,8 @@ class Runtime {
   // Returns the reply. Given `on_part`, that is the last piece, and the others go there.
   Message ask(std::string_view to, const Payload& payload, const Options& options = {},
               const std::function<void(const Message&)>& on_part = {}, const GaveUp& gave_up = {});
+  // It must be destroyed before the runtime.
+  runtime::Subscription subscribe(std::string_view topic);
   // Each becomes a new plain message in its old trace.
   RetryCount retry_dead_letters(const GaveUp& gave_up = {});
 

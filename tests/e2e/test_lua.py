@@ -141,7 +141,7 @@ def test_no_loop_outlasts_the_limit_on_instructions(site):
         "xpcall(function() while true do end end, function() while true do end end) return 1",
         "while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
         "local function f(n) for _ = 1, n > 0 and 2 or 0 do coroutine.wrap(f)(n - 1) end end f(60)",
-        "local x <close> = setmetatable({}, {__close = function() while true do end end}) ::a:: goto a",
+        "local function f() ::a:: goto a end local x <close> = setmetatable({}, {__close = f}) f()",
         "table.sort({1, 2}, function() while true do end end)",
     ):
         assert "typed.lua:1: it passed its limit of 200000" in site.refusal("ask", "it", code), code
@@ -182,7 +182,8 @@ def test_state_comes_back_exactly(site):
     site.start()
     check = """local s = self.state
     return {s.a == s.b, s.whole == s, math.type(s.a[1]), math.type(s.a[2]), 1/s.a[3] < 0,
-      s.a[4] == math.mininteger, s.a[5], s.a[6] == "\\0\\255", s.a[7], s.list, s[true], s[2.5] > 1e308}"""
+      s.a[4] == math.mininteger, s.a[5], s.a[6] == "\\0\\255",
+      s.a[7], s.list, s[true], s[2.5] > 1e308}"""
     expected = [True, True, "integer", "float", True, True, 0.1, True, None, [], False, True]
     assert json.loads(site.ask("it", check)) == expected
 

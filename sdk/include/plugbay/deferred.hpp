@@ -37,6 +37,8 @@ class [[nodiscard]] Deferred {
       end(error.status(), error.what());
     }
   }
+  // For mail that needs no reply.
+  void done() { end(Status::ok, {}); }
   void fail(std::string_view reason, Status status = Status::failed) { end(status, reason); }
 
   bool is_interrupted() const {
