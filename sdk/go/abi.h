@@ -1,0 +1,1 @@
+../include/plugbay/abi.h

@@ -1,0 +1,3 @@
+module plugbay
+
+go 1.19
