@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/reference.hpp"
 #include "isolation/child.hpp"
 #include "isolation/packet.hpp"
 #include "isolation/verify.hpp"
@@ -38,9 +39,46 @@ CLI::App& add(CLI::App& app, Command& command) {
   return *subcommand.footer(footer);
 }
 
-Exit perform(Command& command) {
+Parameter parameter_of(const CLI::Option& option) {
+  Parameter parameter;
+  parameter.help = option.get_description();
+  for (const std::string& name : option.get_snames()) parameter.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) parameter.names.push_back("--" + name);
+  parameter.is_required = option.get_required();
+  parameter.is_list = option.get_expected_max() > 1;
+  const std::string type = option.get_type_name();
+  if (option.get_positional()) {
+    parameter.placeholder = option.get_name();
+  } else if (type.starts_with(":{")) {  // how CLI11 shows a choice
+    parameter.placeholder = type.substr(1);
+    parameter.choices = CLI::detail::split(type.substr(2, type.size() - 3), ',');
+  } else if (option.get_expected_max() > 0) {
+    parameter.placeholder = type;
+  }
+  return parameter;
+}
+
+Usage usage_of(const CLI::App& app) {
+  Usage usage;
+  usage.name = app.get_name();
+  usage.summary = app.get_description();
+  for (const CLI::Option* option : app.get_options())
+    (option->get_positional() ? usage.arguments : usage.options).push_back(parameter_of(*option));
+  return usage;
+}
+
+using Commands = std::vector<std::pair<CLI::App*, CommandPtr>>;
+
+Reference reference_of(const CLI::App& app, const Commands& commands) {
+  Reference reference{PLUGBAY_VERSION, usage_of(app), {}};
+  for (const auto& [subcommand, command] : commands)
+    reference.commands.emplace_back(usage_of(*subcommand)).examples = command->help().examples;
+  return reference;
+}
+
+Exit perform(const std::function<Exit()>& run) {
   try {
-    const Exit exit = command.run();
+    const Exit exit = run();
     flush_output();
     return exit;
   } catch (const UsageError& error) {
@@ -158,7 +196,7 @@ int run_program(int argc, char** argv) {
   app.set_version_flag("--version", "plugbay " PLUGBAY_VERSION);
   app.require_subcommand(1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  std::vector<std::pair<CLI::App*, CommandPtr>> commands;
+  Commands commands;
   std::vector<std::string> names;
   for (const auto make : command_makers) {
     CommandPtr command = make();
@@ -167,6 +205,15 @@ int run_program(int argc, char** argv) {
     commands.emplace_back(&subcommand, std::move(command));
   }
   app.footer("`plugbay COMMAND --help` shows a command's options and examples.");
+  if (argc > 1 && (arguments[1] == complete_argument || arguments[1] == man_page_argument)) {
+    return static_cast<int>(perform([&] {
+      const Reference reference = reference_of(app, commands);
+      print(arguments[1] == man_page_argument
+                ? man_page(reference)
+                : completions(reference, {arguments.begin() + 2, arguments.end()}));
+      return Exit::done;
+    }));
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -174,7 +221,7 @@ int run_program(int argc, char** argv) {
   }
   const auto chosen =
       std::ranges::find_if(commands, [](const auto& entry) { return entry.first->parsed(); });
-  return static_cast<int>(perform(*chosen->second));
+  return static_cast<int>(perform([&chosen] { return chosen->second->run(); }));
 }
 
 }  // namespace plugbay::cli

@@ -2,12 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <cstddef>
+
 #include "loader/refuse.hpp"
 #include "text/text.hpp"
 #include "wire/codec.hpp"
 
 namespace plugbay::loader {
 namespace {
+
+// What every descriptor of this ABI version has. Today's sizeof may be more, so a field that is
+// added after `extension` may be read only from a descriptor whose `size` covers it.
+constexpr std::size_t least_descriptor_size =
+    offsetof(plugbay_plugin, extension) + sizeof(plugbay_plugin::extension);
 
 void check_descriptor(const plugbay_plugin* descriptor) {
   if (descriptor == nullptr) refuse("returns no descriptor from plugbay_entry");
@@ -16,9 +23,9 @@ void check_descriptor(const plugbay_plugin* descriptor) {
         "was built for ABI version {}, and this host has version {}; rebuild it with this SDK",
         descriptor->abi_version, PLUGBAY_ABI_VERSION));
   }
-  if (descriptor->size < sizeof(plugbay_plugin)) {
+  if (descriptor->size < least_descriptor_size) {
     refuse(fmt::format("has a descriptor of {} bytes, where ABI version {} has {}",
-                       descriptor->size, PLUGBAY_ABI_VERSION, sizeof(plugbay_plugin)));
+                       descriptor->size, PLUGBAY_ABI_VERSION, least_descriptor_size));
   }
   for (const plugbay_bytes label : {descriptor->name, descriptor->version}) {
     if (label.data == nullptr || label.size == 0 || text::printable(view(label)) != view(label)) {
