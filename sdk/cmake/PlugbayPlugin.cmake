@@ -29,5 +29,11 @@ function(plugbay_add_plugin name)
     target_link_options(${name} PRIVATE
       "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map"
       LINKER:--gc-sections)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+      # A shared libc++ would bind half of its exception handling to the host's libstdc++.
+      include(CheckCXXSymbolExists)
+      check_cxx_symbol_exists(_LIBCPP_VERSION cstddef PLUGBAY_USES_LIBCXX)
+      target_link_options(${name} PRIVATE $<$<BOOL:${PLUGBAY_USES_LIBCXX}>:-static-libstdc++>)
+    endif()
   endif()
 endfunction()

@@ -8,12 +8,20 @@ import time
 
 import pytest
 from harness import BUILD, ROOT, compile_plugin, eventually
+from test_docs import blocks
 
 FOLDER = ROOT / "tests/abi"
 FROZEN = FOLDER / "v1/abi.h"
 VETERAN = FOLDER / "v1/veteran.c"
 TODAY = ROOT / "sdk/include/plugbay/abi.h"
 END_OF_DESCRIPTOR = "} plugbay_plugin;"
+
+CMAKE_PROJECT = """
+cmake_minimum_required(VERSION 3.25)
+project(plugin LANGUAGES CXX)
+add_subdirectory("$ENV{PLUGBAY}/sdk" sdk)
+plugbay_add_plugin(plugin plugin.cpp)
+"""
 
 COMPILERS = {"c": ["gcc", "-std=c11"], "c++": ["g++", "-std=c++11"]}
 PREAMBLE = """
@@ -178,15 +186,19 @@ def test_a_host_whose_descriptor_has_grown_accepts_the_frozen_plugin(site):
 @pytest.mark.toolchain
 @pytest.mark.heavy
 def test_a_clang_and_libcxx_build_trades_places_with_a_gcc_build(site):
-    source = FOLDER / "traveller.cpp"
-    compile_plugin(source, site.folder / "libstdc++")
-    clang = ["clang++-19", "-std=c++20", "-stdlib=libc++", "-shared", "-fPIC"]
-    subprocess.run(
-        [*clang, "-I", ROOT / "sdk/include", source, "-o", site.folder / "libc++"], check=True
-    )
+    source = site.folder / "plugin.cpp"
+    source.write_text((FOLDER / "traveller.cpp").read_text())
+    compile_plugin(source, site.folder / "gcc.so")
+    (site.folder / "CMakeLists.txt").write_text(CMAKE_PROJECT)
+    by_cmake = "CXX=clang++-19 CXXFLAGS=-stdlib=libc++ cmake -B build && cmake --build build"
+    options = {"cwd": site.folder, "env": {**site.env, "PLUGBAY": str(ROOT)}, "shell": True}
+    for script in (blocks("docs/compatibility.md", "sh")[0], by_cmake):
+        subprocess.run(script, check=True, **options)
+
     visited = ""
-    for library in ["libc++", "libstdc++", "libc++"]:
-        site.put("traveller", (site.folder / library).read_bytes())
+    builds = {"plugin.so": "libc++", "gcc.so": "libstdc++", "build/plugins/plugin.so": "libc++"}
+    for file, library in builds.items():
+        site.put("traveller", (site.folder / file).read_bytes())
         if visited:
             site.command("reload", "traveller")
         else:

@@ -149,7 +149,7 @@ def test_the_man_page_has_every_command_and_option(user):
     user.env["MANWIDTH"] = "200"
     assert user.run("man --warnings plugbay >/dev/null") == ""
     page = user.run("man plugbay")
-    commands = re.findall(r"^  ([a-z-]+) ", user.run("plugbay --help"), re.MULTILINE)
+    commands = re.findall(r"^  ([a-z][a-z-]*) ", user.run("plugbay --help"), re.MULTILINE)
     assert "dead-letters" in commands
     for command in commands:
         assert f"\n   plugbay {command}" in page
