@@ -4,6 +4,7 @@ project(Plugbay VERSION 0.1.0 LANGUAGES C CXX)
 option(PLUGBAY_TESTS "Build the tests" OFF)
 option(PLUGBAY_WERROR "Treat compiler warnings as errors" OFF)
 set(PLUGBAY_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+set(PLUGBAY_SOURCES "" CACHE PATH "For a cross build: the folder that holds yaml-cpp/ and lua5.4/")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -28,6 +29,9 @@ if(PLUGBAY_SANITIZE)
   add_link_options(-fsanitize=${PLUGBAY_SANITIZE})
 endif()
 
+if(PLUGBAY_SOURCES)
+  include(cmake/CrossDependencies.cmake)
+endif()
 find_package(Boost 1.81 REQUIRED CONFIG)
 
 add_subdirectory(sdk)

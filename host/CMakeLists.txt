@@ -5,10 +5,16 @@ find_package(CLI11 REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
+if(WIN32)
+  set(system windows)
+else()
+  set(system posix)
+endif()
+
 # The runtime, for the program and for programs that embed it.
 file(GLOB runtime_sources CONFIGURE_DEPENDS
   isolation/*.cpp journal/*.cpp kernel/*.cpp loader/*.cpp manifest/*.cpp replay/*.cpp runtime/*.cpp schema/*.cpp text/*.cpp
-  platform/posix/*.cpp)
+  platform/*.cpp platform/${system}/*.cpp)
 add_library(plugbay_runtime STATIC ${runtime_sources})
 add_library(Plugbay::runtime ALIAS plugbay_runtime)
 target_include_directories(plugbay_runtime PUBLIC .)
@@ -56,7 +62,14 @@ if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   endforeach()
 endif()
 
-if(NOT WIN32)
+if(WIN32)
+  enable_language(RC)
+  target_sources(plugbay PRIVATE platform/windows/plugbay.rc)
+  target_link_libraries(plugbay_runtime PRIVATE ntdll ws2_32)
+  # Threads get the stack that they have on Linux.
+  target_link_options(plugbay PRIVATE LINKER:--stack,8388608)
+  plugbay_stand_alone(plugbay)
+else()
   add_subdirectory(child)
 endif()
 

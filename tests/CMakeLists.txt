@@ -1,3 +1,16 @@
+# Each file is one plugin. Those in broken/ have the one defect that they are named for.
+file(GLOB fixtures CONFIGURE_DEPENDS fixtures/*.cpp fixtures/broken/*.c conformance/cpp/*.cpp)
+foreach(source IN LISTS fixtures)
+  cmake_path(GET source STEM name)
+  plugbay_add_plugin(fixture_${name} ${source} JSON OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fixtures")
+  set_target_properties(fixture_${name} PROPERTIES OUTPUT_NAME ${name})
+endforeach()
+
+if(WIN32)
+  add_subdirectory(fixtures/windows)
+  return()
+endif()
+
 find_package(doctest REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS
@@ -10,14 +23,6 @@ target_compile_options(plugbay_tests PRIVATE -O0)
 target_precompile_headers(plugbay_tests PRIVATE support/harness.hpp)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(plugbay_tests bundled_plugins)
-
-# Each file is one plugin. Those in broken/ have the one defect that they are named for.
-file(GLOB fixtures CONFIGURE_DEPENDS fixtures/*.cpp fixtures/broken/*.c conformance/cpp/*.cpp)
-foreach(source IN LISTS fixtures)
-  cmake_path(GET source STEM name)
-  plugbay_add_plugin(fixture_${name} ${source} JSON OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fixtures")
-  set_target_properties(fixture_${name} PROPERTIES OUTPUT_NAME ${name})
-endforeach()
 
 add_library(faulty_disk MODULE fixtures/faulty_disk.c)
 set_target_properties(faulty_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/preload")

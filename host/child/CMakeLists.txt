@@ -3,7 +3,7 @@ set(sources serve.cpp)
 foreach(part IN ITEMS
     isolation/channel isolation/child isolation/hatch isolation/packet isolation/remote_host
     kernel/message kernel/plugin_structs loader/description loader/installation loader/script
-    platform/posix/child_process platform/posix/files platform/posix/local_channel
+    platform/files platform/posix/child_process platform/posix/files platform/posix/local_channel
     platform/posix/process platform/posix/shared_memory text/text)
   list(APPEND sources ../${part}.cpp)
 endforeach()

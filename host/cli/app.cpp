@@ -9,7 +9,6 @@
 #include "isolation/verify.hpp"
 #include "loader/script.hpp"
 #include "manifest/manifest.hpp"
-#include "platform/process.hpp"
 #include "testing/test_process.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
@@ -145,7 +144,6 @@ void Syntax::choice(const std::string& name, std::string& value,
 }
 
 int run_program(int argc, char** argv) {
-  platform::survive_failed_writes();
   const std::span arguments(argv, static_cast<std::size_t>(argc));
   if (arguments.size() == 2 + isolation::child_word_count &&
       arguments[1] == isolation::child_argument)

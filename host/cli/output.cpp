@@ -13,7 +13,7 @@ namespace plugbay::cli {
 namespace {
 
 [[noreturn]] void fail_to_write() {
-  if (errno == EPIPE) throw OutputClosed();
+  if (platform::output_reader_has_gone()) throw OutputClosed();
   throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
 }
 
@@ -67,7 +67,7 @@ std::string mermaid_text(std::string_view text) {
 }
 
 void say(std::string_view text) {
-  std::fprintf(stderr, "plugbay: %s\n", text::printable(text).c_str());
+  std::fputs(("plugbay: " + text::printable(text) + '\n').c_str(), stderr);
 }
 
 }  // namespace plugbay::cli

@@ -83,8 +83,7 @@ Copy::Copy(const fs::path& file, const fs::path& copies) {
 }
 
 Copy::~Copy() {
-  std::error_code ignored;
-  fs::remove(code_.copy, ignored);
+  platform::remove_once_unused(code_.copy);
 }
 
 }  // namespace plugbay::loader

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,7 +12,7 @@ namespace plugbay::platform {
 
 struct Ending {
   int code = 0;
-  int signal = 0;  // if one ended it
+  int signal = 0;  // if one ended it; on Windows, the code tells of a fault
 
   bool succeeded() const { return code == 0 && signal == 0; }
   // By a signal that a program does not cause itself, such as SIGKILL.
@@ -41,6 +42,9 @@ class ChildProcess {
   Ending kill();
 
  private:
+  struct State;  // for a system on which the id is not enough
+
+  std::shared_ptr<State> state_;
   int id_ = 0;
   std::optional<Ending> ending_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <utility>
 
 namespace plugbay::platform {
@@ -8,20 +8,28 @@ namespace plugbay::platform {
 // Owns one operating-system handle.
 class Descriptor {
  public:
+#ifdef _WIN32
+  using Native = void*;
+  static constexpr std::nullptr_t none = nullptr;
+#else
+  using Native = int;
+  static constexpr Native none = -1;
+#endif
+
   Descriptor() = default;
-  explicit Descriptor(int native) : native_(native) {}
-  Descriptor(Descriptor&& other) noexcept : native_(std::exchange(other.native_, -1)) {}
+  explicit Descriptor(Native native) : native_(native) {}
+  Descriptor(Descriptor&& other) noexcept : native_(std::exchange(other.native_, none)) {}
   Descriptor& operator=(Descriptor other) noexcept {
     std::swap(native_, other.native_);
     return *this;
   }
   ~Descriptor();
 
-  int get() const { return native_; }
-  explicit operator bool() const { return native_ >= 0; }
+  Native get() const { return native_; }
+  explicit operator bool() const { return native_ != none; }
 
  private:
-  int native_ = -1;
+  Native native_ = none;
 };
 
 }  // namespace plugbay::platform

@@ -37,6 +37,8 @@ void make_private_directory(const Path& path);
 Path make_temporary_directory();
 // The file is gone at once, and its space is freed when the result is destroyed.
 Descriptor remove_but_hold(const Path& path);
+// For a library's copy, which may still be loaded. It fails quietly.
+void remove_once_unused(const Path& path);
 // Makes a file's content, or a folder's entries, survive a power cut. A missing one is skipped.
 void sync_to_disk(const Path& path);
 
@@ -50,6 +52,7 @@ class FileLock {
 
  private:
   explicit FileLock(Descriptor file) : file_(std::move(file)) {}
+  static bool is_held(const Path& path);
 
   Descriptor file_;
 };

@@ -2,8 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
-
-#include "platform/descriptor.hpp"
+#include <memory>
 
 namespace plugbay::platform {
 
@@ -11,6 +10,7 @@ namespace plugbay::platform {
 class FolderWatcher {
  public:
   FolderWatcher();
+  ~FolderWatcher();
 
   // A folder that is missing, or is watched already, is passed over.
   void watch(const std::filesystem::path& folder);
@@ -21,8 +21,8 @@ class FolderWatcher {
   void cancel();
 
  private:
-  Descriptor events_;
-  Descriptor cancelled_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace plugbay::platform

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -13,7 +14,7 @@ namespace plugbay::platform {
 
 class LocalStream {
  public:
-  explicit LocalStream(Descriptor socket) : socket_(std::move(socket)) {}
+  explicit LocalStream(Descriptor socket);
   // Nothing if nobody listens there. Throws if the listener is another user's.
   static std::optional<LocalStream> connect(const std::filesystem::path& path);
 
@@ -40,7 +41,10 @@ class LocalStream {
   void hang_up();
 
  private:
+  struct State;  // for a system on which the descriptor is not enough
+
   Descriptor socket_;
+  std::shared_ptr<State> state_;
 };
 
 class LocalListener {
@@ -55,8 +59,11 @@ class LocalListener {
   void close();
 
  private:
+  struct State;
+
   std::filesystem::path path_;
   Descriptor socket_;
+  std::shared_ptr<State> state_;
   bool closed_ = false;
 };
 

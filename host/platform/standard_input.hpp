@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
-
-#include "platform/descriptor.hpp"
 
 namespace plugbay::platform {
 
@@ -17,7 +16,8 @@ class StandardInput {
   void cancel();
 
  private:
-  Descriptor cancelled_;
+  struct State;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace plugbay::platform

@@ -28,7 +28,8 @@ StateFolder::StateFolder(const fs::path& path)
         root / ".gitignore",
         is_ours ? "*\n" : "/host.lock\n/journal*\n/*dead-letters\n/plugin-copies\n");
   }
-  fs::remove_all(copies());
+  std::error_code still_loaded;  // on Windows, by a child of a host that was just killed
+  fs::remove_all(copies(), still_loaded);
   platform::make_private_directory(copies());
 }
 

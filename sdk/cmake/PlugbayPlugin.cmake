@@ -30,4 +30,7 @@ function(plugbay_add_plugin name)
       "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map"
       LINKER:--gc-sections)
   endif()
+  plugbay_stand_alone(${name})
 endfunction()
+
+include("${CMAKE_CURRENT_LIST_DIR}/PlugbayWindows.cmake")

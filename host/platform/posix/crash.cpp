@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,6 +12,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+
+#include "platform/last_words.hpp"
 
 namespace plugbay::platform {
 namespace {
@@ -36,7 +37,7 @@ void write_blame() {
   [[maybe_unused]] const ssize_t written = ::write(file, line.data(), line.size());
 }
 
-const char* library_on_stack() {
+std::string_view library_on_stack() {
   std::array<void*, 64> frames{};
   const int count = ::backtrace(frames.data(), frames.size());
   for (void* frame : std::span(frames).first(static_cast<std::size_t>(count))) {
@@ -44,21 +45,14 @@ const char* library_on_stack() {
     if (::dladdr(frame, &place) != 0 && std::strstr(place.dli_fname, library_hint) != nullptr)
       return place.dli_fname;
   }
-  return nullptr;
+  return {};
 }
 
 void write_last_words(std::string_view what, std::string_view detail, std::string_view context) {
   std::array<char, 2048> line{};
-  const char* const library = context.empty() ? library_on_stack() : nullptr;
-  const std::string_view where = !context.empty()     ? context
-                                 : library != nullptr ? library
-                                                      : "the host itself";
-  const char* const end =
-      fmt::format_to_n(line.data(), line.size(), "plugbay: fatal: {}{} in {}{}\n", what, detail,
-                       library != nullptr ? "a thread of " : "", where)
-          .out;
-  [[maybe_unused]] const ssize_t written =
-      ::write(STDERR_FILENO, line.data(), static_cast<std::size_t>(end - line.data()));
+  const std::string_view words =
+      last_words(line, what, detail, context, context.empty() ? library_on_stack() : "");
+  [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, words.data(), words.size());
 }
 
 void on_fatal_signal(int signal, siginfo_t* info, void*) {

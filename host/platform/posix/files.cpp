@@ -9,10 +9,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <csignal>
 #include <cstdlib>
 
+#include "platform/file_steps.hpp"
 #include "platform/posix/errors.hpp"
 
 namespace plugbay::platform {
@@ -70,20 +70,11 @@ std::optional<std::string> read_file(const Path& path, std::uint64_t offset, std
   if (!file || (offset > 0 && ::lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0)) {
     fail("read", path);
   }
-  constexpr std::size_t longest_step = 1U << 20U;
-  std::string content;
-  while (content.size() < limit) {
-    const std::size_t had = content.size();
-    const std::size_t more =
-        limit <= longest_step ? limit : std::clamp<std::size_t>(had, 1U << 14U, longest_step);
-    content.resize(had + std::min(limit - had, more));
-    const ssize_t got =
-        retrying([&] { return ::read(file.get(), &content[had], content.size() - had); });
+  return read_in_steps(limit, [&](std::span<char> room) {
+    const ssize_t got = retrying([&] { return ::read(file.get(), room.data(), room.size()); });
     if (got < 0) fail("read", path);
-    content.resize(had + static_cast<std::size_t>(got));
-    if (got == 0) break;
-  }
-  return content;
+    return static_cast<std::size_t>(got);
+  });
 }
 
 std::optional<std::string> read_finished_file(const Path& path, std::size_t limit) {
@@ -112,13 +103,9 @@ void write_private_file(const Path& path, std::string_view content) {
   write_all(file, content, path);
 }
 
-void replace_file(const Path& path, std::string_view content, bool durable) {
-  Path draft = path;
-  draft.replace_filename("draft");
-  write_private_file(draft, content);
-  if (durable) sync_to_disk(draft);
-  if (::rename(draft.c_str(), path.c_str()) != 0) fail("write", path);
-  if (durable) sync_to_disk(path.parent_path());
+void move_over(const Path& from, const Path& to, bool durable) {
+  if (::rename(from.c_str(), to.c_str()) != 0) fail("write", to);
+  if (durable) sync_to_disk(to.parent_path());
 }
 
 void make_private_directory(const Path& path) {
@@ -143,6 +130,10 @@ Descriptor remove_but_hold(const Path& path) {
   return file;
 }
 
+void remove_once_unused(const Path& path) {
+  ::unlink(path.c_str());
+}
+
 void sync_to_disk(const Path& path) {
   const Descriptor file = open_file(path, O_RDONLY);
   if (!file && errno == ENOENT) return;
@@ -157,20 +148,14 @@ std::optional<FileLock> FileLock::try_acquire(const Path& path) {
     if (errno == EAGAIN || errno == EACCES) return std::nullopt;
     fail("lock", path);
   }
-  write_all(file, std::to_string(::getpid()) + "       \n", path);
+  write_all(file, note_of_holder(), path);
   return FileLock(std::move(file));
 }
 
-std::optional<int> FileLock::holder(const Path& path) {
+bool FileLock::is_held(const Path& path) {
   const Descriptor file = open_file(path, O_RDONLY);
   struct flock range = whole_file();
-  if (!file || ::fcntl(file.get(), F_OFD_GETLK, &range) != 0 || range.l_type == F_UNLCK) {
-    return std::nullopt;
-  }
-  const std::string written = read_file(path).value_or("");
-  int process = 0;
-  std::from_chars(written.data(), written.data() + written.size(), process);
-  return process;
+  return file && ::fcntl(file.get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
 MappedFile::MappedFile(const Path& path, std::size_t size, bool prefilled)

@@ -2,17 +2,14 @@
 
 #include <dlfcn.h>
 #include <elf.h>
-#include <fmt/format.h>
 #include <link.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/core/demangle.hpp>
-#include <cstring>
-#include <plugbay/error.hpp>
 #include <sstream>
 
-#include "text/units.hpp"
+#include "platform/image_bytes.hpp"
 
 // The linker's name for the running program's own header.
 extern "C" const ElfW(Ehdr) __ehdr_start;  // NOLINT(bugprone-reserved-identifier)
@@ -29,38 +26,11 @@ using Section = ElfW(Shdr);
 using Symbol = ElfW(Sym);
 using Dynamic = ElfW(Dyn);
 
-[[noreturn]] void refuse(const std::string& why) {
-  throw Error(Status::bad_plugin, why);
-}
-
-// Reads an ELF file, checking every offset against its size.
-class Elf {
+class Elf : public ImageBytes {
  public:
-  explicit Elf(std::string_view bytes) : bytes_(bytes), header_(at<Header>(0)) {}
+  explicit Elf(std::string_view bytes) : ImageBytes(bytes), header_(at<Header>(0)) {}
 
   const Header& header() const { return header_; }
-
-  void require(std::uint64_t offset, std::uint64_t size) const {
-    if (offset <= bytes_.size() && size <= bytes_.size() - offset) return;
-    refuse(fmt::format("is cut short ({} of at least {})", text::size_text(bytes_.size()),
-                       text::size_text(offset + size)));
-  }
-
-  template <class Item>
-  Item at(std::uint64_t offset) const {
-    require(offset, sizeof(Item));
-    Item item;
-    std::memcpy(&item, bytes_.data() + offset, sizeof item);
-    return item;
-  }
-
-  template <class Item>
-  std::vector<Item> table(std::uint64_t offset, std::uint64_t size) const {
-    require(offset, size);
-    std::vector<Item> items(size / sizeof(Item));
-    for (std::size_t i = 0; i < items.size(); ++i) items[i] = at<Item>(offset + i * sizeof(Item));
-    return items;
-  }
 
   std::vector<Section> sections() const {
     return table<Section>(header_.e_shoff, header_.e_shnum * sizeof(Section));
@@ -71,37 +41,34 @@ class Elf {
     const std::vector<Section> all = sections();
     const auto found = std::ranges::find(all, type, &Section::sh_type);
     if (found == all.end() || found->sh_link >= all.size()) {
-      refuse("has no section table: it is half written, or was stripped of it");
+      refuse_image("has no section table: it is half written, or was stripped of it");
     }
     return {*found, all[found->sh_link]};
   }
 
   std::string_view name(const Section& names, std::uint64_t index) const {
-    require(names.sh_offset, index);
-    const std::string_view rest = bytes_.substr(names.sh_offset + index);
-    return rest.substr(0, rest.find('\0'));
+    return text_at(names.sh_offset, index);
   }
 
  private:
-  std::string_view bytes_;
   Header header_;
 };
 
 }  // namespace
 
 LibraryImage::LibraryImage(std::string bytes) : bytes_(std::move(bytes)) {
-  if (bytes_.empty()) refuse("is empty");
-  if (bytes_.starts_with("MZ")) refuse("is a Windows library, not a Linux one");
+  if (bytes_.empty()) refuse_image("is empty");
+  if (bytes_.starts_with("MZ")) refuse_image("is a Windows library, not a Linux one");
   if (!std::string_view(ELFMAG).starts_with(bytes_.substr(0, SELFMAG)))
-    refuse("is not a shared library");
+    refuse_image("is not a shared library");
   const Elf elf(bytes_);
   const Header& header = elf.header();
   if (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
       header.e_ident[EI_DATA] != __ehdr_start.e_ident[EI_DATA] ||
       header.e_machine != __ehdr_start.e_machine) {
-    refuse("was built for another kind of processor");
+    refuse_image("was built for another kind of processor");
   }
-  if (header.e_type != ET_DYN) refuse("is not a shared library; link it with -shared");
+  if (header.e_type != ET_DYN) refuse_image("is not a shared library; link it with -shared");
   elf.sections();  // they come last, so they tell the whole size
   for (const Segment& segment :
        elf.table<Segment>(header.e_phoff, header.e_phnum * sizeof(Segment))) {
@@ -122,12 +89,7 @@ bool LibraryImage::may_start_threads() const {
   const Elf elf(bytes_);
   const auto tables = elf.section_and_names(SHT_DYNSYM);
   return std::ranges::any_of(elf.table<Symbol>(tables.first.sh_offset, tables.first.sh_size),
-                             [&](const Symbol& each) {
-                               const std::string_view name = elf.name(tables.second, each.st_name);
-                               return name == "pthread_create" || name == "thrd_create" ||
-                                      name.find("_M_start_thread") != std::string_view::npos ||
-                                      name.starts_with("GOMP_parallel");
-                             });
+      [&](const Symbol& each) { return starts_threads(elf.name(tables.second, each.st_name)); });
 }
 
 void LibraryImage::privatize_symbols() {

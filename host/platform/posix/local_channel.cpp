@@ -39,6 +39,8 @@ Descriptor new_socket() {
 
 }  // namespace
 
+LocalStream::LocalStream(Descriptor socket) : socket_(std::move(socket)) {}
+
 std::optional<LocalStream> LocalStream::connect(const std::filesystem::path& path) {
   Descriptor socket = new_socket();
   const ShortAddress address(path);

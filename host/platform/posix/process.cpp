@@ -59,6 +59,10 @@ bool output_is_terminal() {
   return ::isatty(STDOUT_FILENO) != 0;
 }
 
+bool output_reader_has_gone() {
+  return errno == EPIPE;
+}
+
 std::size_t terminal_rows() {
   winsize size{};
   return ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_row : 0;
@@ -107,9 +111,10 @@ std::filesystem::path own_program() {
   return "/proc/self/exe";
 }
 
-void survive_failed_writes() {
+std::vector<std::string> begin_program(int argc, char** argv) {
   handle(SIGPIPE, [](int) {});
   handle(SIGXFSZ, [](int) {});
+  return {argv, argv + argc};
 }
 
 void on_termination_signal(std::function<void()> action) {
