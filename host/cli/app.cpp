@@ -10,7 +10,6 @@
 #include "isolation/verify.hpp"
 #include "loader/script.hpp"
 #include "manifest/manifest.hpp"
-#include "platform/process.hpp"
 #include "testing/test_process.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
@@ -183,7 +182,6 @@ void Syntax::choice(const std::string& name, std::string& value,
 }
 
 int run_program(int argc, char** argv) {
-  platform::survive_failed_writes();
   const std::span arguments(argv, static_cast<std::size_t>(argc));
   if (arguments.size() == 2 + isolation::child_word_count &&
       arguments[1] == isolation::child_argument)

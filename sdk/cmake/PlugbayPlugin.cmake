@@ -36,4 +36,7 @@ function(plugbay_add_plugin name)
       target_link_options(${name} PRIVATE $<$<BOOL:${PLUGBAY_USES_LIBCXX}>:-static-libstdc++>)
     endif()
   endif()
+  plugbay_stand_alone(${name})
 endfunction()
+
+include("${CMAKE_CURRENT_LIST_DIR}/PlugbayWindows.cmake")
