@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <plugbay/error.hpp>
 #include <string_view>
@@ -53,7 +54,7 @@ class ImageBytes {
   std::string_view text_at(std::uint64_t offset, std::uint64_t index = 0) const {
     require(offset, index);
     const std::string_view rest = bytes_.substr(offset + index);
-    return rest.substr(0, rest.find('\0'));
+    return {rest.begin(), std::ranges::find(rest, '\0')};
   }
 
  private:

@@ -14,10 +14,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import PROGRAM, ROOT, Site, compile_plugin, ledger
+from harness import Site, ledger
 from kills import kill_repeatedly, pipeline, results, undisturbed
 from rows import Sample
 from soak import reload_under_load, start_load
+from system import PROGRAM, ROOT, compile_plugin
 
 DICTIONARY = "/usr/share/dictd/gcide.dict.dz"
 

@@ -8,10 +8,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import PROGRAM
 from processes import FailedRun, scratch_folder, started
 from rows import Sample
 from scenario import Scenario
+from system import PROGRAM
 from systems import NATIVE_PEERS, command
 from trials import Plan
 

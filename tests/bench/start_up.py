@@ -5,10 +5,10 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from harness import PROGRAM
 from processes import FailedRun, run_to_end, scratch_folder, started
 from rows import Sample
 from scenario import Scenario
+from system import PROGRAM
 from systems import NATIVE_PEERS, PYTHON_PEERS, command
 from trials import Plan
 

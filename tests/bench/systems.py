@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 import manifests
-from harness import BUILD, PROGRAM, ROOT
 from scenario import Scenario
+from system import BUILD, PROGRAM, ROOT
 
 BUILT = BUILD / "bench"
 PEERS = ROOT / "tests/bench/peers"

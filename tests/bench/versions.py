@@ -7,7 +7,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from harness import PROGRAM, ROOT
+from system import PROGRAM, ROOT
 from systems import PEERS, PLUGBAYS, VENV_PYTHON
 
 

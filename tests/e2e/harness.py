@@ -4,11 +4,9 @@ import json
 import os
 import subprocess
 import time
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("PLUGBAY_BUILD", ROOT / "build"))
-PROGRAM = BUILD / "bin" / "plugbay"
+from system import BUILD, LAUNCH, LIBRARY, PROBE, STOP_SIGNAL
+
 FIXTURES = BUILD / "fixtures"
 BUNDLED = BUILD / "lib" / "plugbay"
 PATIENCE = 120  # seconds; only a failing test waits this long
@@ -22,31 +20,18 @@ def eventually(condition):
     return result
 
 
-def compile_plugin(source, output, *flags):
-    """With the one line that the docs give, and so with g++'s default flags."""
-    command = ["g++", "-std=c++20", "-shared", "-fPIC", "-I", ROOT / "sdk/include"]
-    subprocess.run([*command, source, "-o", output, *flags], check=True)
-
-
 def ledger(trait):
     """The bytes of a build of the ledger fixture that has the given trait."""
     marker = b"TRAIT:v1".ljust(48, b"\0")
-    built = (FIXTURES / "ledger.so").read_bytes()
+    built = (FIXTURES / f"ledger{LIBRARY}").read_bytes()
     assert built.count(marker) == 1
     return built.replace(marker, f"TRAIT:{trait}".encode().ljust(48, b"\0"))
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
 
 
 class Site:
     def __init__(self, folder):
         self.folder = folder
-        self.env = dict(os.environ)
+        self.env = {**os.environ, "WINEPATH": str(PROBE.parent)}
         # Crashes are the point of some tests, and must look the same under a sanitizer.
         for sanitizer in ("ASAN_OPTIONS", "TSAN_OPTIONS"):
             self.env[sanitizer] = self.env.get(sanitizer, "") + ":handle_segv=0"
@@ -62,7 +47,7 @@ class Site:
     def put(self, name, content):
         """Writes a library into the plugin folder, in place."""
         (self.folder / "plugins").mkdir(exist_ok=True)
-        path = self.folder / "plugins" / f"{name}.so"
+        path = self.folder / "plugins" / f"{name}{LIBRARY}"
         path.write_bytes(content)
         return path
 
@@ -70,7 +55,7 @@ class Site:
         """Runs a command to its end, and checks its exit code."""
         options = {"text": True, "input": "", **options}
         done = subprocess.run(
-            [PROGRAM, *args],
+            [*LAUNCH, *args],
             cwd=self.folder,
             env=self.env,
             capture_output=True,
@@ -83,7 +68,7 @@ class Site:
     def spawn(self, *args, **options):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {"text": True, **pipes, **options}
-        process = subprocess.Popen([PROGRAM, *args], cwd=self.folder, env=self.env, **options)
+        process = subprocess.Popen([*LAUNCH, *args], cwd=self.folder, env=self.env, **options)
         self.processes.append(process)
         return process
 
@@ -108,6 +93,9 @@ class Site:
 
     def wait(self, code=0):
         assert self.host.wait(PATIENCE) == code, self.errors()
+
+    def terminate(self):
+        self.host.send_signal(STOP_SIGNAL)
 
     def stop(self):
         self.command("stop")

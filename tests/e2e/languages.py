@@ -5,15 +5,17 @@ import os
 import subprocess
 
 import pytest
-from harness import BUILD, FIXTURES, ROOT
+from harness import FIXTURES
+from system import BUILD, LIBRARY, ROOT
 
 SOURCES = ROOT / "tests/conformance"
+COMPILED = [pytest.mark.toolchain, pytest.mark.heavy, pytest.mark.linux]
 LANGUAGES = [
     "cpp",
     "lua",
-    "python",
-    pytest.param("rust", marks=[pytest.mark.toolchain, pytest.mark.heavy]),
-    pytest.param("go", marks=[pytest.mark.toolchain, pytest.mark.heavy]),
+    pytest.param("python", marks=pytest.mark.linux),
+    pytest.param("rust", marks=COMPILED),
+    pytest.param("go", marks=COMPILED),
 ]
 CARGO_TARGET = BUILD / "cargo"
 
@@ -21,11 +23,11 @@ CARGO_TARGET = BUILD / "cargo"
 def build_rust(name):
     command = ["cargo", "build", "--quiet", "--locked", "--target-dir", CARGO_TARGET, "-p", name]
     subprocess.run(command, cwd=SOURCES / "rust", check=True)
-    return CARGO_TARGET / "debug" / f"lib{name}.so"
+    return CARGO_TARGET / "debug" / f"lib{name}{LIBRARY}"
 
 
 def build_go(name):
-    library = BUILD / "go" / os.environ.get("PYTEST_XDIST_WORKER", "main") / f"{name}.so"
+    library = BUILD / "go" / os.environ.get("PYTEST_XDIST_WORKER", "main") / f"{name}{LIBRARY}"
     command = ["go", "build", "-buildmode=c-shared", "-o", library, f"./{name}"]
     subprocess.run(command, cwd=SOURCES / "go", check=True)
     return library
@@ -34,7 +36,7 @@ def build_go(name):
 @functools.cache
 def conformance_plugin(language, name):
     return {
-        "cpp": lambda: FIXTURES / f"{name}.so",
+        "cpp": lambda: FIXTURES / f"{name}{LIBRARY}",
         "lua": lambda: SOURCES / "lua" / f"{name}.lua",
         "python": lambda: SOURCES / "python" / f"{name}.py",
         "rust": lambda: build_rust(name),

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import BUILD, ROOT
+from system import BUILD, ROOT
 
 BUILD_PATIENCE = 1200  # seconds
 HIDE = 'mount -t tmpfs none "$1" && mount -t tmpfs none "$2" && shift 2 && exec "$@"'

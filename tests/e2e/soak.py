@@ -6,7 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import PROGRAM, ledger
+from harness import ledger
+from system import LAUNCH
 
 BROKEN = ["crashes-in-init", "throws-in-start", "throws-in-restore", "crashes-in-load", "cut"]
 
@@ -33,7 +34,7 @@ def reload_under_load(site, reloads, rate):
         trait = BROKEN[number // 10 % len(BROKEN)] if number % 10 == 0 else f"v{number}"
         site.put("ledger", ledger(trait)[: 9000 if trait == "cut" else None])
         done = subprocess.run(
-            [PROGRAM, "reload", "counter", "--json"], cwd=site.folder, capture_output=True
+            [*LAUNCH, "reload", "counter", "--json"], cwd=site.folder, capture_output=True
         )
         if done.returncode == 0:
             holds.append(json.loads(done.stdout)["held_ns"] / 1e6)

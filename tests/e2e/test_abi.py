@@ -7,8 +7,11 @@ import subprocess
 import time
 
 import pytest
-from harness import BUILD, ROOT, compile_plugin, eventually
+from harness import eventually
+from system import BUILD, ROOT, compile_plugin
 from test_docs import blocks
+
+pytestmark = pytest.mark.linux
 
 FOLDER = ROOT / "tests/abi"
 FROZEN = FOLDER / "v1/abi.h"

@@ -6,7 +6,8 @@ import re
 import uuid
 
 import pytest
-from harness import PATIENCE, ROOT
+from harness import PATIENCE
+from system import ROOT
 
 PIPE = {
     "agents": {

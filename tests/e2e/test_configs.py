@@ -7,7 +7,8 @@ import random
 import subprocess
 
 import pytest
-from harness import PATIENCE, ROOT, eventually
+from harness import PATIENCE, eventually
+from system import ROOT
 
 
 def config(name):
@@ -60,6 +61,7 @@ def test_word_count_agrees_with_coreutils(site):
 
 
 @pytest.mark.heavy
+@pytest.mark.linux
 def test_word_count_stays_small_with_many_words_and_a_stalled_reader(site):
     generator = random.Random(1)
     words = [f"{generator.randrange(3_000_000):040}" for _ in range(2_000_000)]
@@ -93,6 +95,7 @@ def test_the_calculator_is_right_or_says_why_not(site):
         assert reason in site.refusal(*arguments(expression))
 
 
+@pytest.mark.linux
 def test_print_fails_the_run_if_it_cannot_write(site):
     site.write(config("hello.yaml"))
     with open("/dev/full", "w") as full:
@@ -101,6 +104,7 @@ def test_print_fails_the_run_if_it_cannot_write(site):
     assert run.returncode == 1
 
 
+@pytest.mark.linux
 def test_control_characters_do_not_reach_a_terminal(site):
     reader, terminal = pty.openpty()
     site.start(config("services.yaml"), stdout=terminal)

@@ -1,12 +1,11 @@
 """What every SDK does alike. tests/conformance/README.md describes the plugins."""
 
 import json
-import os
-import signal
 
 import pytest
 from harness import eventually
 from languages import LANGUAGES, conformance_plugin
+from system import kill
 
 pytestmark = pytest.mark.parametrize("language", LANGUAGES)
 
@@ -169,7 +168,7 @@ def test_a_killed_process_is_rebuilt_with_its_task_in_flight(site, language):
     site.command("pause", "upper")
     waiting = site.spawn("ask", "it", "ask upper late")
     site.until("upper", queued=1)
-    os.kill(site.ps("it")["pid"], signal.SIGKILL)
+    kill(site.ps("it")["pid"])
     site.until("it", restarts=1, state="running")
     site.command("resume", "upper")
     assert waiting.communicate()[0] == "answer LATE\n"

@@ -4,12 +4,14 @@ import subprocess
 
 import pytest
 from harness import FIXTURES, Site, eventually, ledger
+from system import LIBRARY, SEGFAULT
 
 
 @pytest.mark.heavy
 @pytest.mark.parametrize(
     "kind", [[], ["--tool"], ["--lang", "c"], ["--lang", "C", "--tool"]], ids=str
 )
+@pytest.mark.linux
 def test_a_new_project_builds_and_passes_its_own_test(site, kind):
     site.command("new", "my-plugin", *kind)
     project = site.folder / "my-plugin"
@@ -28,6 +30,7 @@ def test_new_overwrites_nothing_and_refuses_names_that_would_not_build(site):
 
 
 @pytest.mark.heavy
+@pytest.mark.linux
 def test_dev_reloads_on_save_and_serves_on_through_a_compiler_error(site):
     site.command("new", "greeter")
     project = Site(site.folder / "greeter")
@@ -43,7 +46,7 @@ def test_dev_reloads_on_save_and_serves_on_through_a_compiler_error(site):
         source.write_text(original.replace('"hello "', '"howdy "'))
         project.until("greeter", reloads=1)
         assert project.ask("greeter", "you") == "howdy you (3)"
-        project.host.terminate()
+        project.terminate()
         project.wait()
     finally:
         project.close()
@@ -55,7 +58,7 @@ def test_dev_reloads_on_save_and_serves_on_through_a_compiler_error(site):
         ("forgets", 'FAIL  state: it saved "1 0 0 0"'),
         ("leaves-a-thread", "FAIL  threads: 2 threads left running"),
         ("throws-in-start", "FAIL  lifecycle: start failed"),
-        ("crashes-in-restore", "SIGSEGV"),
+        ("crashes-in-restore", SEGFAULT),
     ],
 )
 @pytest.mark.heavy
@@ -68,6 +71,6 @@ def test_verify_finds_what_makes_a_plugin_unsafe_to_reload(site, trait, finding)
 
 def test_verify_passes_a_sound_plugin(site):
     said = site.command(
-        "plugins", "--verify", FIXTURES / "looper.so", "--message", "a", "--message", "b"
+        "plugins", "--verify", FIXTURES / f"looper{LIBRARY}", "--message", "a", "--message", "b"
     ).stdout
     assert [line.split()[0] for line in said.splitlines()[1:]] == ["ok"] * 4 + ["safe"]

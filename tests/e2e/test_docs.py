@@ -4,9 +4,10 @@ import re
 import subprocess
 
 import pytest
-from harness import BUILD, PATIENCE, ROOT, Site, compile_plugin, eventually
+from harness import PATIENCE, Site, eventually
+from system import BUILD, ROOT, compile_plugin
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.linux]
 
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
 COMMAND = re.compile(r"^\$ (.*)\n([^$]*)", re.MULTILINE)

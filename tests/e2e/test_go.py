@@ -6,11 +6,12 @@ import socket
 import subprocess
 
 import pytest
-from harness import BUILD, FIXTURES, PATIENCE, PROGRAM, ROOT, Site, eventually
+from harness import FIXTURES, PATIENCE, Site, eventually
 from languages import SOURCES, conformance_plugin
+from system import BUILD, PROGRAM, ROOT
 from test_docs import blocks
 
-pytestmark = [pytest.mark.toolchain, pytest.mark.heavy]
+pytestmark = [pytest.mark.toolchain, pytest.mark.heavy, pytest.mark.linux]
 
 EXAMPLE = (ROOT / "plugins/examples/languages/go/main.go").read_text()
 BUILD_COMMAND = ["go", "build", "-buildmode=c-shared", "-o"]

@@ -10,6 +10,7 @@ import time
 
 import pytest
 from harness import PATIENCE, Site, eventually
+from system import STOP_SIGNAL
 
 ECHO = {"agents": {"echo": {"plugin": "echo"}}}
 PRINT = {"agents": {"print": {"plugin": "print"}}}
@@ -31,6 +32,7 @@ def test_commands_work_from_a_deep_folder(tmp_path):
         site.close()
 
 
+@pytest.mark.linux
 def test_state_is_private(site):
     site.start(ECHO)
     state = site.folder / ".plugbay/plugbay"
@@ -39,6 +41,7 @@ def test_state_is_private(site):
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
+@pytest.mark.linux
 def test_another_user_is_refused_even_if_the_permissions_are_opened(site):
     site.start(ECHO)
     state = site.folder / ".plugbay/plugbay"
@@ -69,7 +72,7 @@ def test_a_second_host_is_refused_and_a_killed_one_leaves_no_lock(site):
     site.command("run", "--until-idle")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", sorted({signal.SIGINT, STOP_SIGNAL}))
 def test_the_first_signal_drains(site, number):
     site.start(handler())
     site.command("send", "a", "-", input="work 20\n" * 20)
@@ -82,7 +85,7 @@ def test_whoever_misses_the_deadline_is_named(site):
     site.start(handler(), "--drain", "100ms")
     site.command("send", "a", "-", input="hang\nbehind it\n")
     assert site.ask("echo", "x") == "x"
-    site.host.terminate()
+    site.terminate()
     site.wait(1)
     assert '"a" missed the deadline to drain, with 2 messages' in site.errors()
     assert '"echo"' not in site.errors()
@@ -91,9 +94,9 @@ def test_whoever_misses_the_deadline_is_named(site):
 def test_the_second_signal_exits(site):
     site.start(handler(), "--drain", "1h")
     site.command("send", "a", "hang")
-    site.host.terminate()
+    site.terminate()
     eventually(lambda: "a second signal" in site.errors())
-    site.host.terminate()
+    site.terminate()
     site.wait(1)
 
 
@@ -101,7 +104,7 @@ def test_each_pending_request_ends_once_at_a_signal(site):
     site.start(handler(), "--drain", "200ms")
     callers = [site.spawn("ask", "a", "ignore") for _ in range(100)]
     site.until("a", open_requests=100)
-    site.host.terminate()
+    site.terminate()
     site.wait(1)
     for caller in callers:
         assert caller.communicate(timeout=PATIENCE) == ("", 'plugbay: "a" has stopped\n')
@@ -181,6 +184,7 @@ def test_send_counts_the_lines_that_a_mailbox_refuses(site):
 
 
 @pytest.mark.heavy
+@pytest.mark.linux
 def test_an_idle_host_does_not_wake(site):
     site.start(ECHO)
     site.ask("echo", "x")
@@ -197,6 +201,7 @@ def test_an_idle_host_does_not_wake(site):
     eventually(stays_still)
 
 
+@pytest.mark.linux
 def test_a_journal_that_cannot_grow_stops_the_host_with_the_reason(site):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 20, 3 << 20))

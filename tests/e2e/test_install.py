@@ -9,11 +9,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from harness import BUILD, BUNDLED, PATIENCE, ROOT, eventually
+from harness import BUNDLED, PATIENCE, eventually
 from newcomer import Newcomer, can_hide_checkout, public_folder
+from system import BUILD, ROOT
 from test_docs import blocks
 
-pytestmark = [pytest.mark.toolchain, pytest.mark.heavy]
+pytestmark = [pytest.mark.toolchain, pytest.mark.heavy, pytest.mark.linux]
 
 FIND_PACKAGE, FETCH_CONTENT = blocks("docs/install.md", "cmake")
 CONFIGURE = "cmake -S . -B build -G Ninja"

@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PATIENCE, ROOT, Site, eventually
+from harness import PATIENCE, Site, eventually
 from languages import CARGO_TARGET
+from system import BUILD, ROOT
 from test_docs import BLOCK, COMMAND
 
 STAMPS = {
@@ -23,6 +24,7 @@ STAMPS = {
 
 @pytest.mark.toolchain
 @pytest.mark.heavy
+@pytest.mark.linux
 def test_one_trace_crosses_six_languages_and_each_is_rebuilt_while_messages_flow(site):
     example = Path("plugins/examples/languages")
     leftovers = shutil.ignore_patterns("build", "target", ".plugbay")
@@ -58,7 +60,7 @@ def test_one_trace_crosses_six_languages_and_each_is_rebuilt_while_messages_flow
 
 
 @pytest.mark.parametrize("kind", [[], ["--tool"]], ids=["agent", "tool"])
-@pytest.mark.parametrize("language", ["lua", "python"])
+@pytest.mark.parametrize("language", ["lua", pytest.param("python", marks=pytest.mark.linux)])
 def test_a_new_script_project_passes_its_test_and_reloads_on_save(site, language, kind):
     site.command("new", "my-plugin", "--lang", language, *kind)
     project = Site(site.folder / "my-plugin")
@@ -75,6 +77,7 @@ def test_a_new_script_project_passes_its_test_and_reloads_on_save(site, language
         project.close()
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize("language", ["lua", "python"])
 def test_the_scripting_pages_work_as_written(site, language):
     site.env["PATH"] = f"{BUILD}/bin:{site.env['PATH']}"

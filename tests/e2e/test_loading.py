@@ -5,7 +5,8 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BUNDLED, FIXTURES, ROOT, compile_plugin
+from harness import BUNDLED, FIXTURES
+from system import LIBRARY, ROOT, compile_plugin
 
 BROKEN = {
     "wrong_abi": "ABI version 99",
@@ -25,7 +26,7 @@ def only(plugin):
 
 @pytest.mark.parametrize("defect", BROKEN)
 def test_a_broken_library_gives_its_reason(site, defect):
-    library = FIXTURES / f"{defect}.so"
+    library = FIXTURES / f"{defect}{LIBRARY}"
     assert f"{library} " in (said := site.run(only(library), code=2).stderr)
     assert BROKEN[defect] in said
     assert BROKEN[defect] in site.command("plugins", library, code=1).stdout
@@ -36,7 +37,7 @@ def test_a_library_that_fails_to_load_fails_the_run(site):
 
 
 def test_cut_and_alien_files_give_reasons(site):
-    whole = (BUNDLED / "echo.so").read_bytes()
+    whole = (BUNDLED / f"echo{LIBRARY}").read_bytes()
     sizes = [1, 63, 64, *range(1000, len(whole), len(whole) // 20), len(whole) - 1]
     files = {f"cut{size}": (whole[:size], "cut short") for size in sizes}
     files |= {
@@ -47,7 +48,7 @@ def test_cut_and_alien_files_give_reasons(site):
         "zero-filled": (whole[:4096] + bytes(len(whole) - 4096), "half written"),
     }
     for name, (content, _) in files.items():
-        (site.folder / f"{name}.so").write_bytes(content)
+        (site.folder / f"{name}{LIBRARY}").write_bytes(content)
     listed = json.loads(site.command("plugins", ".", "--json", code=1).stdout)
     assert len(listed) == len(files)
     for entry in listed:
@@ -56,7 +57,7 @@ def test_cut_and_alien_files_give_reasons(site):
 
 def test_plugins_are_found_relative_to_the_manifest_before_the_bundled_ones(site):
     (site.folder / "app/plugins").mkdir(parents=True)
-    shutil.copy(BUNDLED / "upper.so", site.folder / "app/plugins/libecho.so")
+    shutil.copy(BUNDLED / f"upper{LIBRARY}", site.folder / f"app/plugins/libecho{LIBRARY}")
     (site.folder / "app/m.yaml").write_text(
         "agents: {a: {plugin: echo, outputs: {out: p}}, p: {plugin: print}}\n"
         "send: {to: a, payload: x}"
@@ -67,13 +68,13 @@ def test_plugins_are_found_relative_to_the_manifest_before_the_bundled_ones(site
 
 def test_autoload_runs_each_library_under_its_files_name(site):
     (site.folder / "plugins").mkdir()
-    shutil.copy(BUNDLED / "upper.so", site.folder / "plugins/libshout.so")
+    shutil.copy(BUNDLED / f"upper{LIBRARY}", site.folder / f"plugins/libshout{LIBRARY}")
     site.start("autoload: true")
     assert site.ask("shout", "x") == "X"
 
 
 def test_overwriting_a_running_library_does_no_harm(site):
-    library = shutil.copy(BUNDLED / "upper.so", site.folder)
+    library = shutil.copy(BUNDLED / f"upper{LIBRARY}", site.folder)
     site.start(only(library))
     with open(library, "r+b") as file:
         file.truncate(10)
@@ -94,21 +95,23 @@ PLUGBAY_AGENT(Namer, NAME, "1")
 """
 
 
+@pytest.mark.linux
 def test_libraries_keep_their_own_statics_and_find_their_neighbours(site):
     (site.folder / "namer.cpp").write_text(NAMER)
     (site.folder / "helper.cpp").write_text('const char* helper() { return "!"; }')
     compile_plugin(site.folder / "helper.cpp", site.folder / "libhelp.so", "-Wl,-soname,libhelp.so")
     for name in "ab":
         flags = [f'-DNAME="{name}"', f"-L{site.folder}", "-lhelp", "-Wl,-rpath,$ORIGIN"]
-        compile_plugin(site.folder / "namer.cpp", site.folder / f"{name}.so", *flags)
-    site.start({"agents": {name: {"plugin": f"./{name}.so"} for name in "ab"}})
+        compile_plugin(site.folder / "namer.cpp", site.folder / f"{name}{LIBRARY}", *flags)
+    site.start({"agents": {name: {"plugin": f"./{name}{LIBRARY}"} for name in "ab"}})
     assert [site.ask(name, "") for name in "ab"] == ["a!", "b!"]
 
 
+@pytest.mark.linux
 def test_the_abi_header_is_strict_c11_and_plugins_need_only_the_sdk():
     strict = ["gcc", "-std=c11", "-pedantic-errors", "-Wall", "-Werror", "-fsyntax-only"]
     subprocess.run([*strict, ROOT / "sdk/include/plugbay/abi.h"], check=True)
-    symbols = subprocess.check_output(["nm", "-D", BUNDLED / "calculator.so"], text=True)
+    symbols = subprocess.check_output(["nm", "-D", BUNDLED / f"calculator{LIBRARY}"], text=True)
     assert [line.split()[-1] for line in symbols.splitlines() if "plugbay" in line] == [
         "plugbay_entry"
     ]

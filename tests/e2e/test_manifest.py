@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness import FIXTURES
+from system import LIBRARY
 
 SHOUT = """\
 agents:
@@ -128,7 +129,7 @@ def test_payloads_stay_as_typed(site):
 
 
 def handler_with(config):
-    return f"agents:\n  a:\n    plugin: {FIXTURES}/handler.so\n    config:\n{config}"
+    return f"agents:\n  a:\n    plugin: {FIXTURES}/handler{LIBRARY}\n    config:\n{config}"
 
 
 def test_the_schema_gives_config_its_types(site):

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 import jsonschema
 import pytest
 import yaml
-from harness import ROOT
+from system import ROOT
+
+pytestmark = pytest.mark.linux
 
 SCHEMA = json.loads((ROOT / "sdk/manifest.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
@@ -23,7 +25,9 @@ RIGHT = [
     "x-base: &base {plugin: echo, tags: one}\nagents: {a: {<<: *base, role: r}, b: *base}",
     "x-all: &all {a: {plugin: echo}}\nagents: {<<: *all, b: {plugin: echo}}",
     "autoload: 'yes'\nagents:\ntools:\njournal:\nsend:\nexpose:",
-    agent('replicas: "${N:-2}", persist: "${P:-off}", timeout: "${T:-5}s", isolation: "${I:-none}"'),
+    agent(
+        'replicas: "${N:-2}", persist: "${P:-off}", timeout: "${T:-5}s", isolation: "${I:-none}"'
+    ),
     agent("replicas: '3', role: 7, tags: [1, true], subscribe: news, config: , outputs: {out: a}"),
     agent("isolation: process, limits: {memory: 1.5 gib, call: 1h 30min}, restart: {max: 0}"),
     PLAIN + "send: {to: a, payload: {any: [thing]}, event: e, priority: urgent}",

@@ -7,7 +7,8 @@ import sys
 import textwrap
 
 import pytest
-from harness import PATIENCE, eventually, is_alive
+from harness import PATIENCE, eventually
+from system import is_alive
 
 # Runs each message as the body of an async function, with self, ctx and msg in reach.
 EVALUATOR = """
@@ -25,6 +26,8 @@ class It(plugbay.Agent):
 COUNTER = """
 import plugbay
 from dataclasses import dataclass, field
+
+pytestmark = pytest.mark.linux
 
 @dataclass
 class State:

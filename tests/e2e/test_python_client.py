@@ -7,10 +7,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import FIXTURES, PROGRAM, ROOT, eventually, is_alive
+from harness import FIXTURES, eventually
+from system import PROGRAM, ROOT, is_alive
 
 sys.path.insert(0, str(ROOT / "sdk/python"))
 import plugbay  # noqa: E402
+
+pytestmark = pytest.mark.linux
 
 MANIFEST = {
     "agents": {

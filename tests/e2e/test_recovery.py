@@ -4,11 +4,11 @@ import os
 import random
 import re
 import shutil
-import signal
 
 import pytest
-from harness import BUILD, PATIENCE, ROOT, eventually, ledger
+from harness import PATIENCE, eventually, ledger
 from kills import kill_repeatedly, pipeline, results, undisturbed
+from system import BUILD, ROOT, SEGFAULT_CODE
 
 
 def crash(site):
@@ -33,6 +33,7 @@ def test_kills_at_any_moment_leave_the_undisturbed_result(site):
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("call", [2, 5, 20, 60])
+@pytest.mark.linux
 def test_a_full_disk_stops_the_host_and_loses_nothing(site, call):
     expected = undisturbed(site, pipeline(5_000))
     site.env |= {"LD_PRELOAD": str(BUILD / "preload/libfaulty_disk.so"), "FAIL_AT": str(call)}
@@ -207,7 +208,7 @@ def test_a_message_that_crashes_the_host_each_time_is_dead_lettered(site):
     sends = [{"to": "a", "payload": text} for text in ("x", "segv", "x")]
     site.write({"agents": {"a": {"plugin": "ledger"}}, "send": sends})
     for _ in range(2):
-        assert site.spawn("run", "--until-idle").wait(PATIENCE) == -signal.SIGSEGV
+        assert site.spawn("run", "--until-idle").wait(PATIENCE) == SEGFAULT_CODE
     assert "final count 2" in finish(site).stderr
     (letter,) = site.lines("dead-letters")
     assert (letter["payload"], "crashed the host" in letter["reason"]) == ("segv", True)
@@ -221,7 +222,7 @@ def test_old_mail_that_a_new_build_cannot_be_fed_is_reported_and_kept(site, faul
     crash(site)
     site.put("ledger", ledger(f"{fault}-in-message"))
     for _ in range(2 if fault == "crashes" else 0):
-        assert site.spawn("run", "--until-idle").wait(PATIENCE) == -signal.SIGSEGV
+        assert site.spawn("run", "--until-idle").wait(PATIENCE) == SEGFAULT_CODE
     site.start()
     eventually(lambda: site.lines("dead-letters"))
     eventually(lambda: 'the state of "a" lacks the dead letter' in site.errors())

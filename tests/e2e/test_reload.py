@@ -6,8 +6,9 @@ import subprocess
 import time
 
 import pytest
-from harness import BUNDLED, FIXTURES, PATIENCE, compile_plugin, eventually, ledger
+from harness import BUNDLED, FIXTURES, PATIENCE, eventually, ledger
 from soak import reload_under_load
+from system import LIBRARY, SEGFAULT, compile_plugin
 
 
 def serve(site, *args, **keys):
@@ -44,7 +45,7 @@ def test_state_mail_subscriptions_timers_and_requests_carry_over(site, isolation
 
 
 def fixture(name):
-    return lambda: (FIXTURES / f"{name}.so").read_bytes()
+    return lambda: (FIXTURES / f"{name}{LIBRARY}").read_bytes()
 
 
 BAD_BUILDS = {
@@ -52,14 +53,14 @@ BAD_BUILDS = {
     "wrong abi": (fixture("wrong_abi"), "ABI version 99"),
     "missing symbol": (fixture("missing_symbol"), "defined_nowhere"),
     "fails to load": (fixture("load_fails"), "no device"),
-    "has no restore": (lambda: (BUNDLED / "echo.so").read_bytes(), "state would be lost"),
+    "has no restore": (lambda: (BUNDLED / f"echo{LIBRARY}").read_bytes(), "state would be lost"),
     "throws while loading": (lambda: ledger("throws-in-load"), "crashed while loading"),
-    "crashes while loading": (lambda: ledger("crashes-in-load"), "SIGSEGV"),
+    "crashes while loading": (lambda: ledger("crashes-in-load"), SEGFAULT),
     "throws in init": (lambda: ledger("throws-in-init"), "thrown in init"),
-    "crashes in init": (lambda: ledger("crashes-in-init"), "SIGSEGV"),
+    "crashes in init": (lambda: ledger("crashes-in-init"), SEGFAULT),
     "hangs in init": (lambda: ledger("hangs-in-init"), "in one call"),
     "refuses the state": (lambda: ledger("throws-in-restore"), "refused the saved state"),
-    "crashes on the state": (lambda: ledger("crashes-in-restore"), "SIGSEGV"),
+    "crashes on the state": (lambda: ledger("crashes-in-restore"), SEGFAULT),
     "fails to start": (lambda: ledger("throws-in-start"), "failed to start: thrown in start"),
 }
 
@@ -140,7 +141,7 @@ def test_a_stuck_handler_fails_the_reload_by_name_and_a_signal_still_ends_the_ho
     assert '"a" still has 1 task' in site.refusal("reload", "a", "--timeout", "1s")
     reload = site.spawn("reload", "a", "--timeout", "1h")
     assert site.ask("slow", "x") == "X"
-    site.host.terminate()
+    site.terminate()
     site.wait(1)
     assert reload.wait(PATIENCE) == 1
 
@@ -167,14 +168,15 @@ PLUGBAY_AGENT(Sticky, "sticky", VERSION)
 """
 
 
+@pytest.mark.linux
 def test_stale_code_never_runs_and_a_debugger_sees_symbols(site):
     def build(version):
-        compile_plugin(source, site.folder / "sticky.so", f'-DVERSION="{version}"')
+        compile_plugin(source, site.folder / f"sticky{LIBRARY}", f'-DVERSION="{version}"')
 
     source = site.folder / "sticky.cpp"
     source.write_text(STICKY)
     build("v1")
-    site.start({"agents": {"a": {"plugin": "./sticky.so"}}})
+    site.start({"agents": {"a": {"plugin": f"./sticky{LIBRARY}"}}})
     assert site.ask("a", "") == "v1v1"
     build("v2")
     site.command("reload", "a")

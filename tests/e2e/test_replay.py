@@ -4,8 +4,9 @@ import os
 import pty
 
 import pytest
-from harness import FIXTURES, PATIENCE, compile_plugin, eventually, ledger
+from harness import FIXTURES, PATIENCE, eventually, ledger
 from kills import kill_repeatedly, pipeline
+from system import LIBRARY, SEGFAULT, compile_plugin
 
 
 @pytest.mark.parametrize("keep", ["256MiB", "64KiB"])
@@ -68,13 +69,17 @@ def test_one_changed_line_is_caught_at_the_first_message_it_affects(site):
     }
     (site.folder / "pricer.cpp").write_text(PRICER)
     for name, price in builds.items():
-        compile_plugin(site.folder / "pricer.cpp", site.folder / f"{name}.so", f"-DPRICE={price}")
-    agents = {name: {"plugin": f"./{name}.so"} for name in ("old", "dice")}
+        compile_plugin(
+            site.folder / "pricer.cpp", site.folder / f"{name}{LIBRARY}", f"-DPRICE={price}"
+        )
+    agents = {name: {"plugin": f"./{name}{LIBRARY}"} for name in ("old", "dice")}
     site.run(
         {"agents": agents, "send": [{"to": "broadcast", "payload": str(i)} for i in range(10)]}
     )
     seventh = site.lines("log")[7]
-    assert site.command("replay", "old", "--plugin", "new.so", code=1).stdout.splitlines()[:4] == [
+    assert site.command("replay", "old", "--plugin", f"new{LIBRARY}", code=1).stdout.splitlines()[
+        :4
+    ] == [
         "old: 3 differences in 10 deliveries",
         f"  at message {seventh['id']}, external -> broadcast: 7",
         "    before: send to out: 14",
@@ -97,7 +102,7 @@ def test_a_rehearsal_refuses_a_crash_and_wants_differences_confirmed(site):
     serve(site)
     assert "the same over 1000" in site.command("reload", "a", "--rehearse").stdout
     site.put("ledger", ledger("crashes-in-message"))
-    assert "SIGSEGV" in site.refusal("reload", "a", "--rehearse", "--yes")
+    assert SEGFAULT in site.refusal("reload", "a", "--rehearse", "--yes")
     site.put("ledger", ledger("v2"))
     refused = site.command("reload", "a", "--rehearse", code=1)
     assert "now:    reply: v2 502" in refused.stdout and "--yes" in refused.stderr
@@ -128,4 +133,4 @@ def test_a_build_that_fails_its_probation_is_rolled_back_visibly(site):
 def test_replay_says_when_there_is_nothing_to_replay(site):
     site.run({"agents": {"a": {"plugin": "echo"}}})
     assert "no agent" in site.refusal("replay", "b")
-    site.command("replay", "a", "--plugin", FIXTURES / "wrong_abi.so", code=2)
+    site.command("replay", "a", "--plugin", FIXTURES / f"wrong_abi{LIBRARY}", code=2)

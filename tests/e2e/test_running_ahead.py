@@ -1,8 +1,7 @@
 """A child process that goes on to its next mail before the host has heard of the last."""
 
-import signal
-
 import pytest
+from system import KILLED_CODE
 
 
 def feed(site, plugin, mail, **keys):
@@ -35,7 +34,7 @@ def test_a_thread_of_the_plugin_can_finish_a_task_that_the_host_has_yet_to_reach
 def test_what_it_had_begun_when_the_host_died_is_marked_as_redelivered(site):
     (site.folder / "armed").touch()
     feed(site, "sieve", [*numbers(1, 200), "kill the host", *numbers(1, 100)])
-    site.wait(-signal.SIGKILL)
+    site.wait(KILLED_CODE)
     assert "it is marked" in site.command("run", "--until-idle").stderr
 
 

@@ -6,11 +6,12 @@ import shutil
 import subprocess
 
 import pytest
-from harness import ROOT, Site, eventually
+from harness import Site, eventually
 from languages import CARGO_TARGET, SOURCES, conformance_plugin
+from system import ROOT
 from test_docs import blocks
 
-pytestmark = [pytest.mark.toolchain, pytest.mark.heavy]
+pytestmark = [pytest.mark.toolchain, pytest.mark.heavy, pytest.mark.linux]
 
 SDK = ROOT / "sdk/rust"
 SHARED_TARGET = {"CARGO_TARGET_DIR": str(CARGO_TARGET)}

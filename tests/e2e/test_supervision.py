@@ -1,12 +1,11 @@
 """Surviving a bad plugin."""
 
-import os
-import signal
 import time
 from pathlib import Path
 
 import pytest
-from harness import PATIENCE, eventually, is_alive, ledger
+from harness import PATIENCE, eventually, ledger
+from system import ABORT, LIBRARY, OVERFLOW, SEGFAULT, is_alive, kill
 
 
 def isolated(site, plugin="ledger", **keys):
@@ -17,8 +16,8 @@ def isolated(site, plugin="ledger", **keys):
 @pytest.mark.parametrize(
     ("order", "keys", "reason"),
     [
-        ("segv", {}, "SIGSEGV"),
-        ("abort", {}, "SIGABRT"),
+        ("segv", {}, SEGFAULT),
+        ("abort", {}, ABORT),
         ("exit", {}, "exited with code 3"),
         ("loop", {"timeout": "1s"}, "had timed out"),
         ("loop", {"limits": {"call": "2s"}}, "more than 2s in one call"),
@@ -49,7 +48,9 @@ def test_the_caller_hears_of_a_crash_and_random_state_is_rebuilt_exactly(site):
         site.ask("a", "roll")
     before = site.ps("a")["stats"]
     for _ in range(2):
-        assert '"a" crashed: its process was ended by SIGSEGV' in site.refusal("ask", "a", "segv")
+        assert f'"a" crashed: its process was ended by {SEGFAULT}' in site.refusal(
+            "ask", "a", "segv"
+        )
     site.until("a", restarts=2, state="running", stats=before)
 
 
@@ -78,24 +79,25 @@ def test_a_kill_from_outside_blames_no_message_and_repeats_no_send(site):
     isolated(site)
     caller = site.spawn("ask", "a", "emit-and-wait go")
     eventually(lambda: site.output() == "go\n")
-    os.kill(site.ps("a")["pid"], signal.SIGKILL)
+    kill(site.ps("a")["pid"])
     site.until("a", restarts=1)
     (site.folder / "go").touch()
     assert caller.communicate(timeout=PATIENCE)[0] == "v1 1\n"
-    os.kill(site.ps("a")["pid"], signal.SIGKILL)
+    kill(site.ps("a")["pid"])
     site.until("a", restarts=2, state="running")
     assert site.ask("a", "x") == "v1 2"
     site.stop()
     assert (site.output(), site.lines("dead-letters")) == ("go\n", [])
 
 
+@pytest.mark.linux
 def test_a_message_that_keeps_getting_its_process_killed_is_dead_lettered(site):
     isolated(site)
     site.command("send", "a", "loop")
     for restarts in range(3):
         site.until("a", restarts=restarts, state="running", active=1)
         eventually(lambda: Path(f"/proc/{site.ps('a')['pid']}/stat").read_text().split()[2] == "R")
-        os.kill(site.ps("a")["pid"], signal.SIGKILL)
+        kill(site.ps("a")["pid"])
     site.until("a", dead_letters=1)
     assert site.ask("a", "x") == "v1 1"
 
@@ -120,7 +122,7 @@ def test_a_dead_letter_does_not_come_back_with_a_revival(site):
     isolated(site, restart={"max": 0})
     site.command("send", "a", "emit-and-wait go")
     eventually(site.output)
-    os.kill(site.ps("a")["pid"], signal.SIGKILL)
+    kill(site.ps("a")["pid"])
     site.until("a", dead_letters=1, state="error")
     (site.folder / "go").touch()
     site.command("reload", "a")
@@ -131,7 +133,7 @@ def test_a_paused_agent_whose_process_was_killed_reloads_with_its_state(site):
     isolated(site)
     site.ask("a", "x")
     site.command("pause", "a")
-    os.kill(site.ps("a")["pid"], signal.SIGKILL)
+    kill(site.ps("a")["pid"])
     site.until("a", restarts=1, state="paused")
     site.command("reload", "a")
     site.command("resume", "a")
@@ -145,12 +147,12 @@ def test_a_reload_during_a_restart_loses_nothing_while_it_waits_for_another_inst
     }
     site.start({"agents": agents})
     for restarts in range(1, 6):  # each makes the next back-off longer
-        os.kill(site.ps("a")["pid"], signal.SIGKILL)
+        kill(site.ps("a")["pid"])
         site.until("a", restarts=restarts, state="running")
     site.command("send", "a", "-", input="x\n" * 20 + "emit-and-wait go\n")
     site.command("send", "b", "emit-and-wait go")
     site.until("a", handled=20, active=1)
-    os.kill(site.ps("a")["pid"], signal.SIGKILL)
+    kill(site.ps("a")["pid"])
     site.until("a", state="error")
     reload = site.spawn("reload", "a", "--timeout", "2min")
     time.sleep(1.2)  # past the back-off, which must not end the rest that the reload has seen
@@ -192,9 +194,9 @@ def test_a_stuck_handler_is_reported_by_name_while_others_go_on(site):
 @pytest.mark.parametrize("ending", ["stop", "kill"])
 def test_no_child_or_grandchild_outlives_the_host(site, ending):
     isolated(site)
-    site.ask("a", "grandchild")
+    grandchild = int(site.ask("a", "grandchild"))
     child = site.ps("a")["pid"]
-    grandchild = int(Path(f"/proc/{child}/task/{child}/children").read_text())
+    assert is_alive(child) and is_alive(grandchild)
     if ending == "kill":
         site.command("send", "a", "loop")
         site.until("a", active=1)
@@ -208,9 +210,9 @@ def test_no_child_or_grandchild_outlives_the_host(site, ending):
 @pytest.mark.parametrize(
     ("order", "cause"),
     [
-        ("segv", "SIGSEGV"),
-        ("abort", "SIGABRT"),
-        ("overflow", "SIGSEGV"),
+        ("segv", SEGFAULT),
+        ("abort", ABORT),
+        ("overflow", OVERFLOW),
         ("exit", "a call of exit"),
     ],
 )
@@ -219,7 +221,7 @@ def test_the_last_words_name_the_agent_the_library_and_the_message(site, order, 
     run = site.spawn("run")
     words = run.communicate(timeout=PATIENCE)[1]
     assert run.returncode != 0
-    for part in (f'fatal: {cause} in agent "a"', "ledger.so", site.lines("log")[0]["id"]):
+    for part in (f'fatal: {cause} in agent "a"', f"ledger{LIBRARY}", site.lines("log")[0]["id"]):
         assert part in words
 
 

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import eventually
+from system import LIBRARY, SEGFAULT
 
 TEAM = {
     "agents": {"a": {"plugin": "looper"}, "upper": {"plugin": "upper", "replicas": 2}},
@@ -91,8 +92,8 @@ def test_a_crash_fails_only_its_own_test(site):
     (site.folder / "t.yaml").write_text(json.dumps({"tests": tests}))
     done = site.command("test", "t.yaml", "--junit", "report.xml", code=1)
     assert "FAIL  segv" in done.stdout and done.stdout.endswith("2 passed, 1 failed\n")
-    assert "ledger.so" in done.stderr
-    assert "SIGSEGV" in ElementTree.parse(site.folder / "report.xml").find(".//failure").text
+    assert f"ledger{LIBRARY}" in done.stderr
+    assert SEGFAULT in ElementTree.parse(site.folder / "report.xml").find(".//failure").text
 
 
 def test_random_numbers_are_the_same_in_every_test(site):

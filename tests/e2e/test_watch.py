@@ -5,6 +5,7 @@ import time
 
 import pytest
 from harness import BUNDLED, eventually, ledger
+from system import LIBRARY, SEGFAULT
 
 BASE = {
     "agents": {
@@ -71,7 +72,7 @@ def test_state_survives_a_move_into_a_child_process_and_back(site):
         ({"a": {"outputs": {"out": "nobody"}}}, 2, "plugbay.yaml:"),
         ({"new": {"plugin": "handler", "config": {"fail_in": "start"}}}, 1, "failed to start"),
         ({"h": {"config": {"fail_in": "start"}}}, 1, "failed to start"),
-        ({"new": {"plugin": "bad"}}, 1, "SIGSEGV"),
+        ({"new": {"plugin": "bad"}}, 1, SEGFAULT),
     ],
 )
 def test_a_manifest_that_cannot_be_applied_changes_nothing(site, change, code, reason):
@@ -166,10 +167,10 @@ def test_a_dropped_library_starts_and_a_removed_one_drains_and_stops(site):
     site.put("bad", ledger("crashes-in-load"))
     site.put("worse", ledger("crashes-in-init"))
     eventually(
-        lambda: "bad.so crashed while loading" in site.errors()
+        lambda: f"bad{LIBRARY} crashed while loading" in site.errors()
         and '"worse" crashed' in site.errors()
     )
-    site.put("shout", (BUNDLED / "upper.so").read_bytes())
+    site.put("shout", (BUNDLED / f"upper{LIBRARY}").read_bytes())
     path = site.put("ledger", ledger("v1"))
     eventually(lambda: site.ps().keys() == {"shout", "ledger"})
     assert site.ask("shout", "x") == "X"
@@ -193,6 +194,6 @@ def test_without_watch_only_commands_change_a_host(site):
     site.put("ledger", ledger("v1"))
     site.start("autoload: true")
     site.put("ledger", ledger("v2"))
-    site.put("shout", (BUNDLED / "upper.so").read_bytes())
+    site.put("shout", (BUNDLED / f"upper{LIBRARY}").read_bytes())
     assert marks(site.command("apply")) == ["+ shout"]
     assert site.ask("ledger", "x") == "v1 1"
