@@ -193,6 +193,7 @@ int run_program(int argc, char** argv) {
   CLI::App app("Runs AI agents and tools as native plugins.", "plugbay");
   app.set_version_flag("--version", "plugbay " PLUGBAY_VERSION);
   app.require_subcommand(1);
+  app.allow_windows_style_options(false);  // a path or a message may begin with a slash
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   Commands commands;
   std::vector<std::string> names;

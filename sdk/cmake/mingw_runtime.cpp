@@ -1,8 +1,10 @@
-// Mends two faults of MinGW's runtime. PlugbayWindows.cmake links it into each plugin.
+// Mends three faults of MinGW's runtime. PlugbayWindows.cmake links it into each plugin.
 #include <libloaderapi.h>
 #include <pthread.h>
+#include <stringapiset.h>
 
 #include <cstdlib>
+#include <locale>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the compiler and the linker choose these names.
 
@@ -78,5 +80,23 @@ BOOL free_slot(DWORD slot) {
 
 auto* __wrap___imp_TlsAlloc = take_slot;
 auto* __wrap___imp_TlsFree = free_slot;
+
+// It widens text byte by byte, though std::filesystem::path narrows it to UTF-8, so a path with a
+// letter outside ASCII does not survive a round trip. This takes the place of codecvt's do_in.
+std::codecvt_base::result widen(const void*, std::mbstate_t&, const char* from, const char* from_end,
+                                const char*& from_next, wchar_t* to, wchar_t* to_end,
+                                wchar_t*& to_next)
+    asm("__wrap__ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_");
+
+std::codecvt_base::result widen(const void*, std::mbstate_t&, const char* from, const char* from_end,
+                                const char*& from_next, wchar_t* to, wchar_t* to_end,
+                                wchar_t*& to_next) {
+  const int made = to == to_end ? 0
+                                : MultiByteToWideChar(CP_UTF8, 0, from, static_cast<int>(from_end - from),
+                                       to, static_cast<int>(to_end - to));
+  from_next = made > 0 ? from_end : from;
+  to_next = to + made;
+  return from_next == from_end ? std::codecvt_base::ok : std::codecvt_base::partial;
+}
 
 // NOLINTEND(bugprone-reserved-identifier)

@@ -5,7 +5,7 @@ import os
 import subprocess
 import time
 
-from system import BUILD, LAUNCH, LIBRARY, PROBE, STOP_SIGNAL
+from system import BUILD, LAUNCH, LIBRARY, PROBE, STOP_SIGNAL, WINDOWS
 
 FIXTURES = BUILD / "fixtures"
 BUNDLED = BUILD / "lib" / "plugbay"
@@ -93,6 +93,13 @@ class Site:
 
     def wait(self, code=0):
         assert self.host.wait(PATIENCE) == code, self.errors()
+
+    def host_pid(self):
+        return (
+            int((self.folder / ".plugbay/plugbay/host.lock").read_text())
+            if WINDOWS
+            else self.host.pid
+        )
 
     def terminate(self):
         self.host.send_signal(STOP_SIGNAL)

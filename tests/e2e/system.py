@@ -1,5 +1,6 @@
 """What differs between testing a Linux build, and a Windows build under Wine."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -15,9 +16,10 @@ LIBRARY = ".dll" if WINDOWS else ".so"
 SEGFAULT = "an access violation" if WINDOWS else "SIGSEGV"
 ABORT = "a call of abort" if WINDOWS else "SIGABRT"
 OVERFLOW = "a stack overflow" if WINDOWS else "SIGSEGV"
-# Wine keeps the low byte of an exit code, and turns SIGINT into Ctrl-C.
+# Wine keeps the low byte of a process's own exit code and none of a killer's, and turns SIGINT
+# into Ctrl-C.
 SEGFAULT_CODE = 5 if WINDOWS else -signal.SIGSEGV
-KILLED_CODE = 1 if WINDOWS else -signal.SIGKILL
+KILLED_CODE = 0 if WINDOWS else -signal.SIGKILL
 STOP_SIGNAL = signal.SIGINT if WINDOWS else signal.SIGTERM
 
 PROBE = BUILD / "probe/probe.exe"
@@ -25,6 +27,19 @@ PROBE = BUILD / "probe/probe.exe"
 
 def probe(*args):
     return subprocess.run(["wine", PROBE, *map(str, args)], capture_output=True, text=True)
+
+
+@contextlib.contextmanager
+def open_for_writing(path):
+    """As a linker does. On Windows that fails if anyone has the file loaded or locked."""
+    if not WINDOWS:
+        with open(path, "ab"):
+            yield
+        return
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["wine", PROBE, "hold", path], text=True, **pipes) as holder:
+        assert holder.stdout.readline() == "held\n"
+        yield
 
 
 def compile_plugin(source, output, *flags):

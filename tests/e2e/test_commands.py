@@ -49,7 +49,7 @@ def test_ps_has_every_promised_field(site):
     site.start(PIPE)
     fields = "name plugin version role state healthy queued handled dead_letters restarts reloads"
     assert {*fields.split(), "pid", "stats"} <= site.ps("upper").keys()
-    assert site.ps("upper")["pid"] == site.host.pid
+    assert site.ps("upper")["pid"] == site.host_pid()
     assert site.command("ps").stdout.splitlines()[1].split()[:3] == ["upper", "upper", "1.0.0"]
 
 

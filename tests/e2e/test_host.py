@@ -20,6 +20,7 @@ def handler(**config):
     return {"agents": {"a": {"plugin": "handler", "config": config}, "echo": {"plugin": "echo"}}}
 
 
+@pytest.mark.linux
 def test_commands_work_from_a_deep_folder(tmp_path):
     deep = tmp_path.joinpath(*["a folder with a long name, and ünïcode"] * 12)
     deep.mkdir(parents=True)
@@ -62,7 +63,7 @@ def test_a_state_dir_that_holds_other_files_is_left_as_it_is(site):
 
 def test_a_second_host_is_refused_and_a_killed_one_leaves_no_lock(site):
     site.start(ECHO)
-    assert f"process {site.host.pid}" in site.refusal("run")
+    assert f"process {site.host_pid()}" in site.refusal("run")
     assert site.ask("echo", "x") == "x"
     site.host.kill()
     site.host.wait()

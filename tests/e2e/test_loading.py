@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from harness import BUNDLED, FIXTURES
-from system import LIBRARY, ROOT, compile_plugin
+from system import LIBRARY, ROOT, WINDOWS, compile_plugin
 
 BROKEN = {
     "wrong_abi": "ABI version 99",
@@ -14,7 +14,7 @@ BROKEN = {
     "null_descriptor": "no descriptor",
     "no_deliver": "lacks init, destroy or deliver",
     "bad_metadata": '"role" must be a string',
-    "missing_symbol": "undefined symbol: defined_nowhere",
+    "missing_symbol": "needs defined_nowhere" if WINDOWS else "undefined symbol: defined_nowhere",
     "foreign": "not a Plugbay plugin",
     "absent": "does not exist",
 }
@@ -27,7 +27,7 @@ def only(plugin):
 @pytest.mark.parametrize("defect", BROKEN)
 def test_a_broken_library_gives_its_reason(site, defect):
     library = FIXTURES / f"{defect}{LIBRARY}"
-    assert f"{library} " in (said := site.run(only(library), code=2).stderr)
+    assert f"{library.name} " in (said := site.run(only(library), code=2).stderr)
     assert BROKEN[defect] in said
     assert BROKEN[defect] in site.command("plugins", library, code=1).stdout
 
@@ -38,13 +38,17 @@ def test_a_library_that_fails_to_load_fails_the_run(site):
 
 def test_cut_and_alien_files_give_reasons(site):
     whole = (BUNDLED / f"echo{LIBRARY}").read_bytes()
+    machine = whole.index(b"PE\0\0") + 4 if WINDOWS else 18
     sizes = [1, 63, 64, *range(1000, len(whole), len(whole) // 20), len(whole) - 1]
     files = {f"cut{size}": (whole[:size], "cut short") for size in sizes}
     files |= {
         "empty": (b"", "is empty"),
         "script": (b"#!/bin/sh\n", "not a shared library"),
-        "windows": (b"MZ" + bytes(100), "Windows"),
-        "other-cpu": (whole[:18] + b"\x16\x00" + whole[20:], "another kind of processor"),
+        "other-system": (b"\x7fELF", "Linux") if WINDOWS else (b"MZ" + bytes(100), "Windows"),
+        "other-cpu": (
+            whole[:machine] + b"\x16\x00" + whole[machine + 2 :],
+            "another kind of processor",
+        ),
         "zero-filled": (whole[:4096] + bytes(len(whole) - 4096), "half written"),
     }
     for name, (content, _) in files.items():
@@ -52,7 +56,7 @@ def test_cut_and_alien_files_give_reasons(site):
     listed = json.loads(site.command("plugins", ".", "--json", code=1).stdout)
     assert len(listed) == len(files)
     for entry in listed:
-        assert files[entry["file"][2:-3]][1] in entry["error"]
+        assert files[entry["file"][2 : -len(LIBRARY)]][1] in entry["error"]
 
 
 def test_plugins_are_found_relative_to_the_manifest_before_the_bundled_ones(site):

@@ -10,6 +10,8 @@ import pytest
 from harness import PATIENCE, eventually
 from system import is_alive
 
+pytestmark = pytest.mark.linux
+
 # Runs each message as the body of an async function, with self, ctx and msg in reach.
 EVALUATOR = """
 import asyncio, os, sys, textwrap, time
@@ -26,8 +28,6 @@ class It(plugbay.Agent):
 COUNTER = """
 import plugbay
 from dataclasses import dataclass, field
-
-pytestmark = pytest.mark.linux
 
 @dataclass
 class State:

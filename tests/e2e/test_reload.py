@@ -8,7 +8,7 @@ import time
 import pytest
 from harness import BUNDLED, FIXTURES, PATIENCE, eventually, ledger
 from soak import reload_under_load
-from system import LIBRARY, SEGFAULT, compile_plugin
+from system import LIBRARY, SEGFAULT, WINDOWS, compile_plugin, open_for_writing
 
 
 def serve(site, *args, **keys):
@@ -75,7 +75,7 @@ def test_a_bad_build_is_refused_and_the_old_one_serves_on_with_its_state(site, i
         assert reason in refusal and "ledger v1" in refusal and "still serving" in refusal
         assert site.ask("a", "x") == f"v1 {count}"
     path = site.put("ledger", ledger("v2"))
-    with open(path, "ab"):
+    with open_for_writing(path):
         assert "still being written" in site.refusal("reload", "a")
     path.unlink()
     assert "does not exist" in site.refusal("reload", "a")
@@ -194,11 +194,12 @@ def test_reloads_under_load_lose_repeat_and_reorder_nothing(site):
     result = reload_under_load(site, reloads=60, rate=20_000)
     assert result["counted"] == result["last"] == result["sent"] > 0
     assert (result["disorder"], result["reloads"], result["refused"]) == (0, 54, 6)
-    assert result["descriptor_growth"] <= 1
+    assert WINDOWS or result["descriptor_growth"] <= 1  # which would be those of Wine itself
     assert result["mapped_builds"] <= 3
 
 
 @pytest.mark.heavy
+@pytest.mark.linux
 def test_many_reloads_with_timers_and_requests_outstanding_end_cleanly(site):
     serve(site)
     site.ask("a", "every 1")

@@ -107,11 +107,18 @@ def test_a_rehearsal_refuses_a_crash_and_wants_differences_confirmed(site):
     refused = site.command("reload", "a", "--rehearse", code=1)
     assert "now:    reply: v2 502" in refused.stdout and "--yes" in refused.stderr
     assert site.ask("a", "x") == "v1 1502"
+    site.command("reload", "a", "--rehearse", "--yes")
+    assert site.ask("a", "x") == "v2 1503"
 
+
+@pytest.mark.linux
+def test_a_rehearsals_differences_can_be_confirmed_at_a_terminal(site):
+    serve(site)
+    site.put("ledger", ledger("v2"))
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"y\n")
     assert site.spawn("reload", "a", "--rehearse", stdin=terminal).wait(PATIENCE) == 0
-    assert site.ask("a", "x") == "v2 1503"
+    assert site.ask("a", "x") == "v2 1502"
 
 
 def test_a_build_that_fails_its_probation_is_rolled_back_visibly(site):

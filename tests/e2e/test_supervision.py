@@ -1,5 +1,6 @@
 """Surviving a bad plugin."""
 
+import re
 import time
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def test_a_crash_in_a_child_costs_one_message_and_a_restart(site, order, keys, r
 
     after = site.ps("a")
     assert (after["restarts"], after["stats"]["count"], after["stats"]["disorder"]) == (1, 311, 0)
-    assert after["pid"] not in (first, site.host.pid) and not is_alive(first)
+    assert after["pid"] not in (first, site.host_pid()) and not is_alive(first)
     (letter,) = site.lines("dead-letters")
     assert letter["payload"] == order and reason in letter["reason"]
     site.stop()
@@ -230,4 +231,4 @@ def test_a_crash_on_a_plugins_own_thread_names_its_library(site):
     site.write(
         {"agents": {"a": {"plugin": "ledger"}}, "send": {"to": "a", "payload": "thread-segv"}}
     )
-    assert "/ledger-" in site.spawn("run").communicate(timeout=PATIENCE)[1]
+    assert re.search(r"a thread of .*ledger-", site.spawn("run").communicate(timeout=PATIENCE)[1])

@@ -1,6 +1,7 @@
 """Changing the wiring, by `apply` and by watching files."""
 
 import copy
+import re
 import time
 
 import pytest
@@ -63,7 +64,7 @@ def test_state_survives_a_move_into_a_child_process_and_back(site):
         site.write(edited(a={"isolation": isolation}))
         site.command("apply")
         assert site.ask("a", "x") == f"v1 {count}"
-        assert (site.ps("a")["pid"] == site.host.pid) == (isolation == "none")
+        assert (site.ps("a")["pid"] == site.host_pid()) == (isolation == "none")
 
 
 @pytest.mark.parametrize(
@@ -151,6 +152,7 @@ def test_each_way_of_saving_a_manifest_applies(site):
     assert site.ask("a", "x") == "x"
 
 
+@pytest.mark.linux
 def test_a_file_is_not_loaded_while_it_is_being_written(site):
     path = site.put("ledger", ledger("v1"))
     site.start("autoload: true", "--watch")
@@ -167,7 +169,7 @@ def test_a_dropped_library_starts_and_a_removed_one_drains_and_stops(site):
     site.put("bad", ledger("crashes-in-load"))
     site.put("worse", ledger("crashes-in-init"))
     eventually(
-        lambda: f"bad{LIBRARY} crashed while loading" in site.errors()
+        lambda: re.search(r"bad\..* crashed while loading", site.errors())
         and '"worse" crashed' in site.errors()
     )
     site.put("shout", (BUNDLED / f"upper{LIBRARY}").read_bytes())

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import BUNDLED, eventually, ledger
-from system import BUILD, PROBE, PROGRAM, compile_plugin, probe
+from system import BUILD, PROGRAM, compile_plugin, open_for_writing, probe
 
 pytestmark = pytest.mark.windows
 
@@ -29,15 +29,6 @@ struct Counter {
 };
 PLUGBAY_AGENT(Counter, "counter", VERSION)
 """
-
-
-def hold_open_for_writing(site, path):
-    """As a Windows linker does. It fails if anyone has the file loaded or locked."""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    holder = subprocess.Popen(["wine", PROBE, "hold", path], text=True, **pipes)
-    site.processes.append(holder)
-    assert holder.stdout.readline() == "held\n"
-    return holder
 
 
 def test_a_counter_is_relinked_in_place_under_load_and_loses_nothing(site):
@@ -64,10 +55,9 @@ def test_a_running_dll_is_not_locked_and_is_not_loaded_while_it_is_written(site,
     path = site.put("ledger", ledger("v1"))
     site.start({"agents": {"a": {"plugin": "ledger", "isolation": isolation}}})
     assert site.ask("a", "x") == "v1 1"
-    holder = hold_open_for_writing(site, path)
-    site.put("ledger", ledger("v2"))
-    assert "still being written" in site.refusal("reload", "a")
-    holder.communicate()
+    with open_for_writing(path):
+        site.put("ledger", ledger("v2"))
+        assert "still being written" in site.refusal("reload", "a")
     site.command("reload", "a")
     assert site.ask("a", "x") == "v2 2"
 
@@ -131,6 +121,19 @@ def test_names_and_arguments_keep_their_letters(site, isolation):
     site.start({"agents": {"a": {"plugin": "plugins\\größe 日本.dll", "isolation": isolation}}})
     text = 'ünï "日本" 🙂 \\ * %PATH%'
     assert site.ask("a", text) == text
+
+
+def test_a_manifest_may_lie_deeper_than_260_characters(site):
+    deep = site.folder.joinpath(*["a folder with a long name 🙂"] * 12)
+    (deep / "plugins").mkdir(parents=True)
+    (deep / "plugins/loud.dll").write_bytes((BUNDLED / "upper.dll").read_bytes())
+    (deep / "m.yaml").write_text(
+        "agents: {a: {plugin: loud, isolation: process}, b: {plugin: loud}}"
+    )
+    site.start(None, "-f", deep / "m.yaml", "--state-dir", ".plugbay/plugbay")
+    assert site.ask("a", "/x") == site.ask("b", "/x") == "/X"
+    site.stop()
+    site.command("run", deep / "m.yaml", "--until-idle")
 
 
 def test_the_program_and_its_plugins_need_only_the_systems_dlls():

@@ -34,6 +34,7 @@ constexpr std::array<std::pair<DWORD, std::string_view>, 11> faults{{
 
 std::atomic<CrashContext> crash_context = nullptr;
 const char* library_hint = "";
+std::atomic<void*> overflow_reporter = nullptr;
 
 std::array<wchar_t, 32768> blame_file{};
 std::atomic<CrashContext> blame_context = nullptr;
@@ -86,6 +87,13 @@ void write_last_words(std::string_view what, std::string_view context) {
 }
 
 LONG WINAPI on_fault(EXCEPTION_POINTERS* fault) {
+  // An overflow leaves too little stack for a report, which has to be made on this thread.
+  if (fault->ExceptionRecord->ExceptionCode == EXCEPTION_STACK_OVERFLOW) {
+    if (void* const spare = overflow_reporter.exchange(nullptr)) {
+      ::ConvertThreadToFiber(nullptr);
+      ::SwitchToFiber(spare);
+    }
+  }
   // A throw that nobody catches has to return, so that std::terminate can name it.
   if (fault->ExceptionRecord->ExceptionCode == gcc_throw_code) return EXCEPTION_CONTINUE_EXECUTION;
   die_of(fault->ExceptionRecord->ExceptionCode);
@@ -123,6 +131,7 @@ void end_process(DWORD code) {
 void report_crashes(CrashContext context, const char* hint) {
   library_hint = hint;
   crash_context = context;
+  overflow_reporter = ::CreateFiber(0, [](void*) { die_of(EXCEPTION_STACK_OVERFLOW); }, nullptr);
   end_quietly_on_faults();
   std::atexit(on_exit_call);
 }

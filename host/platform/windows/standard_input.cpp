@@ -33,7 +33,7 @@ std::string read_input(std::size_t most) {
     if (::ReadFile(input, bytes.data(), one_step(most), &got, nullptr) != 0) continue;
     if (::GetLastError() == ERROR_BROKEN_PIPE || ::GetLastError() == ERROR_HANDLE_EOF) return {};
     fail("read", "standard input");
-  } while (got == 0 && ::GetFileType(input) == FILE_TYPE_PIPE);
+  } while (got == 0 && ::PeekNamedPipe(input, nullptr, 0, nullptr, nullptr, nullptr) != 0);
   bytes.resize(got);
   return bytes;
 }
