@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build libboost1.81-dev libyaml-cpp-dev libcli11-dev libfmt-dev
-  libutfcpp-dev libxxhash-dev)
+  libutfcpp-dev libxxhash-dev liblua5.4-dev)
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {
@@ -55,7 +55,11 @@ install_build_packages() {
 }
 
 # install_cargo [PACKAGE...]
-# Debian 12's plain cargo is too old for the benchmark's crates. A cargo on the PATH is left alone.
+# Debian 12's plain cargo is too old. A cargo on the PATH is left alone.
 install_cargo() {
   command -v cargo >/dev/null || install_packages cargo-web rustc-web "$@"
+}
+
+install_go() {
+  command -v go >/dev/null || install_packages golang-go
 }

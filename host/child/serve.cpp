@@ -7,7 +7,7 @@
 
 // A child has no lanes, so a wait holds nobody up.
 plugbay::kernel::Scheduler::Waiting::Waiting() = default;
-plugbay::kernel::Scheduler::Waiting::~Waiting() = default;
+plugbay::kernel::Scheduler::Waiting::~Waiting() {}
 
 void plugbay_serve(const plugbay_loader* loader, std::int32_t count, char** words) {
   plugbay::isolation::run_child(

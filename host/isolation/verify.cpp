@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <deque>
+#include <list>
 #include <plugbay/detail/output.hpp>
 #include <thread>
 
@@ -28,7 +28,7 @@ constexpr int found_a_fault = 70;
 constexpr int most_wakes = 10'000;
 
 // The plugin's own threads may call too, but only those of the calling thread matter here.
-thread_local std::deque<Id> due_wakes;
+thread_local std::list<Id> due_wakes;
 thread_local bool wants_task = false;
 thread_local std::string task_failure;
 

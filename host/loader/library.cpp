@@ -1,5 +1,6 @@
 #include "loader/library.hpp"
 
+#include <algorithm>
 #include <boost/dll/shared_library.hpp>
 #include <mutex>
 

@@ -41,7 +41,8 @@ extern "C" int __cxa_thread_atexit(void (*destroy)(void*), void* object, void*) 
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                      reinterpret_cast<const wchar_t*>(&destructors), &library);
   auto* const earlier = static_cast<Destructor*>(pthread_getspecific(destructors));
-  return pthread_setspecific(destructors, new Destructor{destroy, object, earlier});
+  auto* const latest = new (std::nothrow) Destructor{destroy, object, earlier};
+  return latest != nullptr ? pthread_setspecific(destructors, latest) : -1;
 }
 
 // It never gives back its slot of thread-local storage. A process has 1,088, so about as many
@@ -83,17 +84,18 @@ auto* __wrap___imp_TlsFree = free_slot;
 
 // It widens text byte by byte, though std::filesystem::path narrows it to UTF-8, so a path with a
 // letter outside ASCII does not survive a round trip. This takes the place of codecvt's do_in.
-std::codecvt_base::result widen(const void*, std::mbstate_t&, const char* from, const char* from_end,
-                                const char*& from_next, wchar_t* to, wchar_t* to_end,
-                                wchar_t*& to_next)
-    asm("__wrap__ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_");
+std::codecvt_base::result widen(
+    const void*, std::mbstate_t&, const char* from, const char* from_end, const char*& from_next,
+    wchar_t* to, wchar_t* to_end,
+    wchar_t*& to_next) asm("__wrap__ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_");
 
-std::codecvt_base::result widen(const void*, std::mbstate_t&, const char* from, const char* from_end,
-                                const char*& from_next, wchar_t* to, wchar_t* to_end,
-                                wchar_t*& to_next) {
-  const int made = to == to_end ? 0
-                                : MultiByteToWideChar(CP_UTF8, 0, from, static_cast<int>(from_end - from),
-                                       to, static_cast<int>(to_end - to));
+std::codecvt_base::result widen(const void*, std::mbstate_t&, const char* from,
+                                const char* from_end, const char*& from_next, wchar_t* to,
+                                wchar_t* to_end, wchar_t*& to_next) {
+  const int made = to == to_end
+                       ? 0
+                       : MultiByteToWideChar(CP_UTF8, 0, from, static_cast<int>(from_end - from),
+                                             to, static_cast<int>(to_end - to));
   from_next = made > 0 ? from_end : from;
   to_next = to + made;
   return from_next == from_end ? std::codecvt_base::ok : std::codecvt_base::partial;

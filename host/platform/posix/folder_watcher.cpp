@@ -30,7 +30,8 @@ void FolderWatcher::watch(const std::filesystem::path& folder) {
 }
 
 bool FolderWatcher::wait(std::chrono::milliseconds timeout) {
-  std::array<pollfd, 2> sources{{{state_->events.get(), POLLIN, 0}, {state_->cancelled.get(), POLLIN, 0}}};
+  std::array<pollfd, 2> sources{
+      {{state_->events.get(), POLLIN, 0}, {state_->cancelled.get(), POLLIN, 0}}};
   retrying(
       [&] { return ::poll(sources.data(), sources.size(), static_cast<int>(timeout.count())); });
   std::array<char, 4096> unread{};

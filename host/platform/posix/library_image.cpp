@@ -88,7 +88,8 @@ bool LibraryImage::exports(std::string_view symbol) const {
 bool LibraryImage::may_start_threads() const {
   const Elf elf(bytes_);
   const auto tables = elf.section_and_names(SHT_DYNSYM);
-  return std::ranges::any_of(elf.table<Symbol>(tables.first.sh_offset, tables.first.sh_size),
+  return std::ranges::any_of(
+      elf.table<Symbol>(tables.first.sh_offset, tables.first.sh_size),
       [&](const Symbol& each) { return starts_threads(elf.name(tables.second, each.st_name)); });
 }
 

@@ -68,8 +68,9 @@ Descriptor new_job() {
 class StartUp {
  public:
   StartUp(const ChildProcess::Options& options, HANDLE job) : job_(job) {
-    const Descriptor nothing = owned(::CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE,
-                                                   nullptr, OPEN_EXISTING, 0, nullptr));
+    const Descriptor nothing =
+        owned(::CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,
+                            OPEN_EXISTING, 0, nullptr));
     STARTUPINFOW& basic = settings.StartupInfo;
     basic.cb = sizeof settings;
     basic.dwFlags = STARTF_USESTDHANDLES;

@@ -68,9 +68,9 @@ class PortableExecutable : public ImageBytes {
     for (std::uint64_t next = offset_of(address);; next += sizeof(IMAGE_IMPORT_DESCRIPTOR)) {
       const auto entry = at<IMAGE_IMPORT_DESCRIPTOR>(next);
       if (entry.Name == 0) return all;
-      all.push_back({std::string(text_at(offset_of(entry.Name))),
-                     names_in(entry.OriginalFirstThunk != 0 ? entry.OriginalFirstThunk
-                                                            : entry.FirstThunk)});
+      all.push_back(
+          {std::string(text_at(offset_of(entry.Name))),
+           names_in(entry.OriginalFirstThunk != 0 ? entry.OriginalFirstThunk : entry.FirstThunk)});
     }
   }
 
@@ -163,8 +163,7 @@ bool LibraryImage::exports(std::string_view symbol) const {
 bool LibraryImage::may_start_threads() const {
   for (const Import& needed : PortableExecutable(bytes_).imports()) {
     if (std::ranges::any_of(needed.names, [](std::string_view name) {
-          return name == "CreateThread" || name.starts_with("_beginthread") ||
-                 starts_threads(name);
+          return name == "CreateThread" || name.starts_with("_beginthread") || starts_threads(name);
         }))
       return true;
   }

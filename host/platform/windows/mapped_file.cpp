@@ -44,10 +44,9 @@ void flush_view_of(const Descriptor& file, const Path& path) {
 MappedFile::MappedFile(const Path& path, std::size_t size, bool)
     : file_(open_file(path, GENERIC_READ | GENERIC_WRITE, CREATE_NEW)) {
   if (!file_) fail("create", path);
-  const Descriptor mapping(
-      resize(file_, size)
-          ? ::CreateFileMappingW(file_.get(), nullptr, PAGE_READWRITE, 0, 0, nullptr)
-          : nullptr);
+  const Descriptor mapping(resize(file_, size) ? ::CreateFileMappingW(file_.get(), nullptr,
+                                                                      PAGE_READWRITE, 0, 0, nullptr)
+                                               : nullptr);
   void* const memory =
       mapping ? ::MapViewOfFile(mapping.get(), FILE_MAP_WRITE, 0, 0, size) : nullptr;
   if (memory == nullptr) {

@@ -6,7 +6,8 @@ namespace plugbay::platform {
 
 constexpr DWORD share_all = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
 
-// Others can still write, move and delete it, unless `sharing` says otherwise. A new one is private.
+// Others can still write, move and delete it, unless `sharing` says otherwise. A new one is
+// private.
 Descriptor open_file(const std::filesystem::path& path, DWORD access,
                      DWORD disposition = OPEN_EXISTING, DWORD sharing = share_all);
 // Right after that has failed.

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <bit>
 #include <cstdio>
+#include <span>
 #include <sstream>
 #include <thread>
 

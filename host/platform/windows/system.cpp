@@ -26,8 +26,8 @@ Descriptor::~Descriptor() {
 
 std::wstring wide(std::string_view text) {
   std::wstring result(text.size(), L'\0');
-  const auto size = static_cast<int>(text.size());
-  result.resize(::MultiByteToWideChar(CP_UTF8, 0, text.data(), size, result.data(), size));
+  result.resize(::MultiByteToWideChar(CP_UTF8, 0, text.data(), static_cast<int>(text.size()),
+                                      result.data(), static_cast<int>(result.size())));
   return result;
 }
 
@@ -41,7 +41,7 @@ std::string narrow(std::wstring_view text) {
 
 std::wstring long_path(const std::filesystem::path& path) {
   if (path.empty()) return {};
-  const std::wstring whole = std::filesystem::absolute(path).make_preferred().native();
+  std::wstring whole = std::filesystem::absolute(path).make_preferred().native();
   if (whole.starts_with(LR"(\\?\)") || whole.starts_with(LR"(\\.\)")) return whole;
   return whole.starts_with(LR"(\\)") ? LR"(\\?\UNC)" + whole.substr(1) : LR"(\\?\)" + whole;
 }
@@ -95,8 +95,8 @@ extern "C" int nanosleep(const timespec* request, timespec*) {
   if (time < 100us) {
     ::SwitchToThread();
   } else {
-    ::Sleep(static_cast<DWORD>(
-        std::min<std::int64_t>(ceil<milliseconds>(time).count(), INFINITE - 1)));
+    ::Sleep(
+        static_cast<DWORD>(std::min<std::int64_t>(ceil<milliseconds>(time).count(), INFINITE - 1)));
   }
   return 0;
 }

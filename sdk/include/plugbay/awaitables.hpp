@@ -15,7 +15,10 @@ class [[nodiscard]] Answer {
   Answer(detail::Waiting& waiting, Id request) : ticket_(waiting, request) {}
 
   Id id() const { return ticket_.id(); }
-  detail::TicketAwaiter operator co_await() { return {&ticket_}; }
+  struct Awaiter : detail::TicketAwaiter {
+    Message await_resume() const { return ticket->take(); }
+  };
+  Awaiter operator co_await() { return {{&ticket_}}; }
 
  private:
   detail::Ticket ticket_;

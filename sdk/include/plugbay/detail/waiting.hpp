@@ -82,7 +82,6 @@ struct TicketAwaiter {
   void await_suspend(std::coroutine_handle<Promise> coroutine) const {
     ticket->slot().park(coroutine);
   }
-  Message await_resume() const { return ticket->take(); }
 };
 
 }  // namespace plugbay::detail
