@@ -82,7 +82,7 @@ def test_the_packages_are_whole_clean_and_stripped(packages):
     for prefix in (packages.deb, packages.tarball):
         for path in prefix.rglob("*"):
             is_open = path.is_dir() or path.parent == prefix / "bin"
-            assert path.lstat().st_mode & 0o7777 == (0o755 if is_open else 0o644), path
+            assert path.stat().st_mode & 0o7777 == (0o755 if is_open else 0o644), path
         for binary in [prefix / "bin/plugbay", *prefix.rglob("*.so")]:
             assert ", stripped" in subprocess.check_output(["file", binary], text=True)
     assert (packages.deb / "bin/plugbay").stat().st_size < 3 << 20
