@@ -96,6 +96,8 @@ class New final : public Command {
     const fs::path folder = (fs::path(folder_) / "").parent_path();
     const std::string name = folder.filename().string();
     check_name(name);
+    if (language_ == "python" && !fs::exists(loader::child_library()))
+      throw std::runtime_error("this build of Plugbay runs no Python plugins; they need Linux");
     if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
       throw std::runtime_error(folder.string() + " exists already, and is left as it is");
     }

@@ -6,6 +6,7 @@ import "C"
 import (
 	"fmt"
 	"reflect"
+	"strings"
 )
 
 // Agent handles mail. An error or a panic fails that message alone, and goes to its caller.
@@ -101,9 +102,18 @@ func checkMethods(agent reflect.Type) error {
 		for i := 0; i < wanted.NumMethod(); i++ {
 			name := wanted.Method(i).Name
 			if _, found := agent.MethodByName(name); found {
-				return fmt.Errorf("%v has a method %s, but does not implement %v", agent, name, wanted)
+				return fmt.Errorf("%v has a method %s, but does not implement %v, which needs %s",
+					agent, name, wanted, methodsOf(wanted))
 			}
 		}
 	}
 	return nil
+}
+
+func methodsOf(kind reflect.Type) string {
+	listed := make([]string, kind.NumMethod())
+	for i := range listed {
+		listed[i] = kind.Method(i).Name + strings.TrimPrefix(kind.Method(i).Type.String(), "func")
+	}
+	return strings.Join(listed, " and ")
 }

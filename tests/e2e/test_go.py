@@ -174,7 +174,7 @@ def test_inside_the_host_it_serves_but_is_not_reloaded(site):
     ("old", "new", "reason"),
     [
         ("func init()", "func unused()", "no init function calls plugbay.Register"),
-        (") Restore(", ") Load(", "has a method Save, but does not implement plugbay.Saver"),
+        (") Restore(", ") Load(", "does not implement plugbay.Saver, which needs Restore("),
     ],
 )
 def test_a_mistake_in_the_definition_fails_the_start(site, old, new, reason):

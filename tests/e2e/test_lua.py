@@ -80,6 +80,8 @@ def test_a_script_may_be_saved_in_any_usual_way(site, saved):
         ("\nwhile true do end", "it.lua:2: it passed its limit of 100000000 instructions"),
         ("\nio.open('x')", "it.lua:2: io.open needs"),
         ("", "should end by returning a table"),
+        ("return {on_mesage = print}", "on_mesage is no handler; there are on_message, "),
+        ("return {call = print, arguments = {w = 'float'}}", "arguments.w has the type float"),
         ("return {on_mesage = print}", "with on_message, on_timer or call"),
         ("return {call = print, state = 3}", "its state is a number, and should be a table"),
         ("return {call = print, arguments = {step = 1}}", "arguments.step should describe a field"),

@@ -19,6 +19,8 @@ local function copy_of(value)
   return decode(encode(value))
 end
 
+local field_types = " string, integer, number, boolean, array, object, null,"
+
 -- {name = "string", times = {type = "integer", default = 1}} as a JSON Schema.
 local function schema_of(key)
   local schema = { type = "object", properties = {}, required = list(), additionalProperties = false }
@@ -27,6 +29,9 @@ local function schema_of(key)
       refuse('%s.%s should describe a field, as in {step = {type = "integer", default = 1}}', key, name)
     end
     field = type(field) == "string" and { type = field } or copy_of(field)
+    if type(field.type) == "string" and not field_types:find(" " .. field.type .. ",", 1, true) then
+      refuse("%s.%s has the type %s; the types are%s", key, name, field.type, field_types:sub(1, -2))
+    end
     if field.type == "array" and field.default then list(field.default) end
     if field.default == nil and not field.optional then schema.required[#schema.required + 1] = name end
     field.optional = nil
@@ -59,6 +64,15 @@ local function run_script()
   local chunk, why = load(text, "@" .. file, "t")
   if not chunk then error(why, 0) end
   script = chunk()
+  local handlers = kinds["function"]:match("on_.*")
+  local strays = {}
+  for key in pairs(type(script) == "table" and script or {}) do
+    if type(key) == "string" and key:find("^on_") and not (handlers .. " "):find(key .. " ", 1, true) then
+      strays[#strays + 1] = key
+    end
+  end
+  table.sort(strays)
+  if #strays > 0 then refuse("%s is no handler; there are %s", strays[1], (handlers:gsub(" ", ", "))) end
   if type(script) ~= "table" or not (script.on_message or script.on_timer or script.call) then
     refuse("it should end by returning a table with on_message, on_timer or call")
   end

@@ -90,7 +90,8 @@ class Declaration:
             if not inspect.iscoroutinefunction(handler := getattr(kind, f"on_{name}")):
                 code = inspect.unwrap(handler).__code__
                 place = (code.co_filename, code.co_firstlineno, 1, "")
-                raise SyntaxError(f"on_{name} should be an `async def` that does not yield", place)
+                more = " that does not yield" if inspect.isasyncgenfunction(handler) else ""
+                raise SyntaxError(f"on_{name} should be an `async def`{more}", place)
 
     def first_state(self) -> Any:
         if hasattr(self.kind, "state"):
