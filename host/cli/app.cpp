@@ -18,10 +18,11 @@ namespace plugbay::cli {
 namespace {
 
 constexpr std::array command_makers{
-    run_command,          check_command,    plugins_command, graph_command,     new_command,
-    dev_command,          ps_command,       top_command,     send_command,      ask_command,
-    call_command,         pause_command,    resume_command,  interrupt_command, stop_command,
-    reload_command,       rollback_command, apply_command,   log_command,       trace_command,
+    run_command,          check_command,    plugins_command,   graph_command,     new_command,
+    dev_command,          ps_command,       top_command,       send_command,      ask_command,
+    call_command,         chat_command,     approvals_command, approve_command,   deny_command,
+    cancel_command,       pause_command,    resume_command,    interrupt_command, stop_command,
+    reload_command,       rollback_command, apply_command,     log_command,       trace_command,
     dead_letters_command, replay_command,   test_command};
 
 CLI::App& add(CLI::App& app, Command& command) {

@@ -1,4 +1,4 @@
-#include "cli/message_options.hpp"
+#include "cli/asking.hpp"
 
 namespace plugbay::cli {
 namespace {

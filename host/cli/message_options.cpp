@@ -1,8 +1,9 @@
 #include "cli/message_options.hpp"
 
-#include "cli/output.hpp"
-#include "control/client.hpp"
+#include <algorithm>
+
 #include "text/json_syntax.hpp"
+#include "text/text.hpp"
 
 namespace plugbay::cli {
 namespace {
@@ -21,12 +22,14 @@ void MessageOptions::declare_delivery(Syntax& syntax, const std::string& timeout
 void MessageOptions::declare_content(Syntax& syntax) {
   syntax.flag("--json", json, "TEXT is JSON");
   syntax.option("--type", "NAME", type, "The task's type");
+  syntax.option("--session", "NAME", session, "The conversation that it continues");
   syntax.option("--event", "NAME", event, "Send the event of this name, with TEXT as its detail");
 }
 
 JsonObject MessageOptions::header() const {
   if (!event.empty() && (json || !type.empty()))
     throw UsageError("--event goes with neither --json nor --type");
+  if (!text::is_utf8(session)) throw UsageError("the name of the session is not UTF-8");
   const std::vector<std::string> levels = priorities();
   return {{"to", to},
           {"name", event.empty() ? type : event},
@@ -34,26 +37,13 @@ JsonObject MessageOptions::header() const {
                       : json         ? PLUGBAY_JSON
                                      : PLUGBAY_TEXT},
           {"priority", std::ranges::find(levels, priority) - levels.begin() + PLUGBAY_LOW},
-          {"timeout", timeout.count()}};
+          {"timeout", timeout.count()},
+          {"metadata", session.empty() ? "" : to_text(JsonObject{{"session", session}})}};
 }
 
 void MessageOptions::check(std::string_view payload) const {
   const std::string error = json ? text::json_syntax_error(payload) : "";
   if (!error.empty()) throw UsageError("the argument is not valid JSON: " + error);
-}
-
-void ask_and_print(const Target& target, const MessageOptions& options, std::string_view payload,
-                   bool stream) {
-  options.check(payload);
-  JsonObject header = options.header();
-  header["stream"] = stream;
-  const control::Frame reply = control::Client(target.state_dir())
-                                   .call("ask", header, payload, [](const control::Frame& part) {
-                                     print_content(part.body);
-                                     flush_output();
-                                   });
-  print_content(reply.body);
-  if (reply.number("content") != PLUGBAY_BINARY) print("\n");
 }
 
 }  // namespace plugbay::cli

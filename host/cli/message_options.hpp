@@ -13,6 +13,7 @@ struct MessageOptions {
   std::string priority = "normal";
   std::string type;
   std::string event;
+  std::string session;
   bool json = false;
   Duration timeout = Duration::zero();
 
@@ -22,9 +23,5 @@ struct MessageOptions {
   // Throws a UsageError if it is meant to be JSON and is not.
   void check(std::string_view payload) const;
 };
-
-// Sends a request and prints its reply.
-void ask_and_print(const Target& target, const MessageOptions& options, std::string_view payload,
-                   bool stream);
 
 }  // namespace plugbay::cli

@@ -6,6 +6,7 @@
 
 #include "cli/output.hpp"
 #include "journal/entry.hpp"
+#include "kernel/budget.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
@@ -20,9 +21,11 @@ bool is_outsider(std::int64_t traits) {
 }
 
 std::string remarks(const TraceTree::Step& step) {
-  return step.dead_at.empty()
-             ? ""
-             : text::printable(fmt::format("  (dead letter at {})", fmt::join(step.dead_at, ", ")));
+  const std::uint64_t tokens = kernel::tokens_in(view(step.message->metadata));
+  const std::string cost = tokens == 0 ? "" : "  (" + text::counted(tokens, "token") + ")";
+  if (step.dead_at.empty()) return cost;
+  return cost +
+         text::printable(fmt::format("  (dead letter at {})", fmt::join(step.dead_at, ", ")));
 }
 
 }  // namespace
@@ -63,7 +66,11 @@ std::string TraceTree::elapsed(const Step& step) const {
 }
 
 void print_tree(const TraceTree& tree) {
-  print_line("trace " + tree.id.text());
+  std::uint64_t tokens = 0;
+  for (const TraceTree::Step& step : tree.steps)
+    tokens += kernel::tokens_in(view(step.message->metadata));
+  print_line("trace " + tree.id.text() +
+             (tokens == 0 ? "" : ", " + text::counted(tokens, "token")));
   std::vector<std::pair<std::size_t, std::size_t>> pending;  // a step and its depth
   for (auto root = tree.roots.rbegin(); root != tree.roots.rend(); ++root)
     pending.emplace_back(*root, 0);

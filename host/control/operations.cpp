@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "kernel/address.hpp"
 #include "text/text.hpp"
+#include "text/units.hpp"
 
 namespace plugbay::control {
 namespace {
@@ -91,12 +93,59 @@ Frame send_lines(const Call& call) {
   return answer;
 }
 
+JsonObject json_of(const Approval& approval) {
+  const Message& message = approval.message;
+  return {{"id", message.id().text()},
+          {"trace_id", message.trace().text()},
+          {"from_agent", message.from()},
+          {"to_agent", kernel::with_port(approval.agent, message.port())},
+          {"payload", text::with_valid_utf8(message.text())},
+          {"timestamp", text::iso_time(approval.since)}};
+}
+
+Frame approvals(const Call& call) {
+  JsonArray all;
+  for (const Approval& approval : call.runtime.approvals()) all.emplace_back(json_of(approval));
+  return {.body = to_text(all)};
+}
+
+// The body is the reason for a denial.
+Frame decide(const Call& call) {
+  const std::string_view id = call.request.text("id");
+  std::vector<Approval> chosen = call.runtime.approvals();
+  std::erase_if(chosen,
+                [id](const Approval& each) { return !each.message.id().text().starts_with(id); });
+  if (chosen.empty() || id.empty()) {
+    throw Error(Status::not_found,
+                "no message " + text::quoted(id) +
+                    " waits for approval; `plugbay approvals` lists those that do");
+  }
+  if (chosen.front().message.id() != chosen.back().message.id())
+    throw Error(Status::invalid,
+                "several ids begin with " + text::quoted(id) + "; give more of it");
+  for (const Approval& approval : chosen) {
+    call.request.flag("approve") ? call.runtime.approve(approval)
+                                 : call.runtime.deny(approval, call.request.body);
+  }
+  return {};
+}
+
+Frame cancel(const Call& call) {
+  return {{{"ended", call.runtime.cancel(plugbay_id{call.count("high"), call.count("low")})}}};
+}
+
 Frame ask(const Call& call) {
   std::function<void(const Message&)> on_part;
   if (call.request.flag("stream"))
     on_part = [&call](const Message& part) { write_part(call.client, part); };
+  std::function<void(const Approval&)> on_approval;
+  if (call.request.flag("approvals")) {
+    on_approval = [&call](const Approval& approval) {
+      write_frame(call.client, {{"part", true}, {"approval", true}}, to_text(json_of(approval)));
+    };
+  }
   const Message reply = call.runtime.ask(call.to(), call.payload(call.request.body), call.options(),
-                                         on_part, call.gave_up());
+                                         on_part, call.gave_up(), on_approval);
   return {header_of(reply), std::string(reply.text())};
 }
 
@@ -174,6 +223,9 @@ constexpr auto operations = std::to_array<Operation>({
     {"send", send},
     {"send-lines", send_lines},
     {"ask", ask},
+    {"approvals", approvals},
+    {"decide", decide},
+    {"cancel", cancel},
     {"subscribe", subscribe},
     {"pause", lifecycle<&Runtime::pause>},
     {"resume", lifecycle<&Runtime::resume>},

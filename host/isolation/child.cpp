@@ -47,6 +47,9 @@ class Child {
     switch (call.op) {
       case Op::describe:
         return describe(out);
+      case Op::check:
+        loader::config_check_of(*plugin_)->check(call.message.payload, out);
+        return PLUGBAY_OK;
       case Op::load:
         return plugin_->load == nullptr ? PLUGBAY_OK : plugin_->load(&host_, out);
       case Op::init:

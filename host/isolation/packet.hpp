@@ -12,6 +12,7 @@ enum class Op : std::uint8_t {
   result,
   // Calls into the plugin.
   describe,
+  check,
   load,
   init,
   deliver,

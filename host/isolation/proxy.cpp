@@ -115,4 +115,15 @@ loader::Description describe_in_child(const std::filesystem::path& helper,
               child.has_died() ? "crashed while loading: " + answer.text : answer.text);
 }
 
+std::string check_in_child(const std::filesystem::path& helper, const loader::Copy& copy,
+                           std::string_view config) {
+  Worker child(helper, copy, {.host = &idle_host(), .label = "(trial)"});
+  detail::TextOutput description;
+  detail::TextOutput answer;
+  if (child.call({Op::describe}, &description) == PLUGBAY_OK &&
+      child.call(Packet::with_text(Op::check, to_abi(config)), &answer) == PLUGBAY_OK)
+    return answer.text;
+  throw Error(Status::bad_plugin, "its plugin failed as it checked the config: " + answer.text);
+}
+
 }  // namespace plugbay::isolation

@@ -20,4 +20,8 @@ std::shared_ptr<const plugbay_plugin> make_proxy(const std::filesystem::path& he
 loader::Description describe_in_child(const std::filesystem::path& helper,
                                       const loader::Copy& copy);
 
+// For a plugin that checks its config. Returns what it writes.
+std::string check_in_child(const std::filesystem::path& helper, const loader::Copy& copy,
+                           std::string_view config);
+
 }  // namespace plugbay::isolation

@@ -61,7 +61,7 @@ struct Loader : Decoder {
     if (is_there) each(value.emplace());
   }
 
-  bool has_ended() const { return rest().empty(); }  // where version 1 does
+  bool has_ended() const { return rest().empty(); }  // where an earlier release did
 
   std::vector<MessagePtr> messages;
 };
@@ -138,6 +138,9 @@ void base_fields(auto& file, auto& base) {
   });
   if (file.has_ended()) return;
   for (auto& [name, agent] : base.past.agents) file.fixed(agent.last_shown);
+  if (file.has_ended()) return;
+  for (auto& [name, agent] : base.past.agents)
+    file.list(agent.approved, [&](auto& id) { file.fixed(id); });
 }
 
 }  // namespace

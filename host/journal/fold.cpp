@@ -183,6 +183,7 @@ void Fold::take(const Taken& record) {
 void Fold::finish(std::string_view name, Id task, bool buried) {
   AgentPast& owner = agent(name);
   const auto mail = owner.mail.extract(task);
+  std::erase(owner.approved, task);
   if (mail && mail.mapped().message->kind == PLUGBAY_TIMER && !mail.mapped().taken)
     --owner.queued_ticks;
   if (const auto request = past.requests.find(task); buried && request != past.requests.end())
@@ -199,7 +200,12 @@ void Fold::finish(std::string_view name, Id task, bool buried) {
 void Fold::snapshot(const Snapshot& record) {
   AgentPast& owner = agent(record.agent);
   owner.state = record.state();
-  owner.takes.clear();
+  // A task in flight goes on from its takes, if it would go the same way with the later state.
+  const bool keeps_tasks = owner.has(kernel::has_independent_tasks) && !record.is_break;
+  std::erase_if(owner.takes, [&](const kernel::Take& take) {
+    return !keeps_tasks || !owner.mail.contains(take.cause.id);
+  });
+  if (!owner.takes.empty()) owner.takes.back().complete = true;
   owner.last_take_is_open = false;
   owner.echoes.of(Occasion::loose).assign(record.unechoed.begin(), record.unechoed.end());
 }
@@ -264,6 +270,9 @@ void Fold::note_for(AgentPast& owner, const Note& note) {
       break;
     case Note::Kind::shown:
       owner.last_shown = note.id;
+      break;
+    case Note::Kind::approved:
+      owner.approved.emplace_back(note.id);
       break;
     case Note::Kind::ending:
       owner.end = std::max(owner.end, AgentPast::End::asked);

@@ -33,6 +33,8 @@ void Agent::set_spec(SpecPtr spec) {
   const Lock lock(*this);
   spec_.swap(spec);
   rejects_ = spec_->mailbox.overflow == Overflow::reject;
+  asks_approval_ = spec_->approval.is_set();
+  is_metered_ = spec_->build.is_metered;
   kernel_.registry.outdate_routes();
   if (desk_) {
     desk().mailbox.set_limits(spec_->mailbox);

@@ -32,6 +32,7 @@ struct Inheritance {
   Echoes echoes;
   std::vector<MessagePtr> in_flight;  // which the takes go on with
   std::vector<MessagePtr> queued;
+  std::vector<Id> approved;  // of the queued
 };
 
 std::uint32_t traits_of(const Spec& spec);
@@ -69,8 +70,11 @@ class Agent final : public Runnable {
   // Intake: agent_intake.cpp
 
   bool takes_mail() const { return takes_mail_; }
-  // Its mailbox neither is closed nor turns senders away.
-  bool takes_any_mail() const { return takes_mail_ && !rejects_; }
+  // Its mail goes straight into a mailbox that neither is closed nor turns senders away.
+  bool takes_any_mail() const {
+    return takes_mail_ && !rejects_ && !asks_approval_ && !is_metered_;
+  }
+  bool is_metered() const { return is_metered_; }
   Result why_closed() const;
   std::size_t load() const { return load_.load(std::memory_order_relaxed); }
   bool mailbox_full() const;
@@ -105,6 +109,16 @@ class Agent final : public Runnable {
   bool has_task(Id task) const;
   // Why the task should end early, if it should.
   Result interruption(Id task) const;
+
+  // What people decide: agent_approval.cpp
+
+  std::vector<MessagePtr> unapproved() const;
+  // Lets the message in, or buries it for the given reason. False if it is not waiting.
+  bool decide(Id message, const Result& verdict);
+  // It has work, and none of that can go on before a person has decided.
+  bool waits_only_for_approval() const;
+  // Returns how many messages it has buried or interrupted.
+  std::size_t cancel_trace(Id trace, const Result& why);
 
   // Lifecycle: agent_lifecycle.cpp
 
@@ -289,6 +303,13 @@ class Agent final : public Runnable {
   bool stop_plugin(const Result& outcome);
   void bury_all(const Result& why);
 
+  bool needs_approval(const Message& message) const;
+  void announce_wait(const Message& message) const;
+  bool is_blocked_by_approval(Id task) const;
+  // Under the lock.
+  void await_approval(MessagePtr message);
+  std::vector<MessagePtr> end_waits(const std::function<bool(const Message&)>& is_chosen);
+
   // The short way for plain mail: agent_mail.cpp
   TurnEnd run_calmly(Turn& turn);
   bool handle_plainly(Turn& turn, Id& unrecorded, bool& may_go_on);
@@ -323,6 +344,9 @@ class Agent final : public Runnable {
   // Journals and reports a dead letter that has been counted.
   void bury(const Message& message, const Result& why);
   Result full_mailbox() const;
+  bool has_too_many_unapproved() const {
+    return desk_->unapproved.size() >= spec_->mailbox.capacity;
+  }
   void set_takes_mail(bool takes);
   void set_spec(SpecPtr spec);
 
@@ -340,6 +364,8 @@ class Agent final : public Runnable {
   std::atomic<bool> takes_mail_ = true;
   std::atomic<bool> suspended_ = false;
   std::atomic<bool> rejects_ = false;
+  std::atomic<bool> asks_approval_ = false;
+  std::atomic<bool> is_metered_ = false;
   // Used only on the strand.
   bool is_in_prologue_ = false;  // run() has neither slept nor taken a task yet
   bool counts_tape_ = false;     // while it is calm

@@ -26,9 +26,9 @@ bool Agent::mailbox_full() const {
 }
 
 Result Agent::check_room() {
-  if (!rejects_) return {};
+  if (!rejects_ && !asks_approval_) return {};
   const Lock lock(*this);
-  if (!desk_->mailbox.full()) return {};
+  if (!(rejects_ && desk_->mailbox.full()) && !has_too_many_unapproved()) return {};
   ++remarks_.edit().counts.refused;
   return full_mailbox();
 }
@@ -36,6 +36,7 @@ Result Agent::check_room() {
 [[gnu::noinline]] void Agent::accept(MessagePtr message, Outbox& sender) {
   std::vector<MessagePtr> dead;
   Charges released;
+  const bool must_wait = needs_approval(*message);
   Lock lock(*this);
   ++counts_.accepted;
   const bool closed = !takes_mail_;
@@ -51,8 +52,12 @@ Result Agent::check_room() {
   }
   const bool is_rejected = !message->is_shutdown() && desk_->mailbox.full() &&
                            spec_->mailbox.overflow == Overflow::reject;
-  if (closed || is_rejected) {
+  if (closed || (must_wait ? has_too_many_unapproved() : is_rejected)) {
     dead.push_back(std::move(message));
+  } else if (must_wait) {
+    await_approval(message);
+    lock.unlock();
+    return announce_wait(*message);
   } else if (message->is_shutdown()) {
     desk().shutdown = std::move(message);
     set_takes_mail(false);

@@ -244,6 +244,7 @@ void Agent::bury_all(const Result& why) {
     dead.push_back(std::move(task.message));
   }
   while (!desk_->mailbox.empty()) dead.push_back(desk().mailbox.pop());
+  std::ranges::move(end_waits([](const Message&) { return true; }), std::back_inserter(dead));
   while (!desk_->ticks.empty()) done.push_back(desk().ticks.pop());
   desk().mailbox.admit(released);
   if (desk_->shutdown) done.push_back(std::exchange(desk().shutdown, nullptr));
@@ -268,7 +269,7 @@ Report Agent::report() const {
   report.illness = remarks_->illness;
   report.active = desk_->tasks.size();
   report.queued = desk_->mailbox.size() + desk_->ticks.size() + desk_->tasks.size() +
-                  (desk_->shutdown ? 1 : 0) + remarks_->set_aside;
+                  desk_->unapproved.size() + (desk_->shutdown ? 1 : 0) + remarks_->set_aside;
   report.open_requests = static_cast<std::uint64_t>(open_requests_);
   report.closing = closing_;
   report.process_id = remarks_->process_id;

@@ -14,7 +14,8 @@ std::uint32_t traits_of(const Spec& spec) {
   return trait_if(spec.build.saves, saves) | trait_if(spec.build.has_effects, has_effects) |
          trait_if(spec.build.repeatable, repeatable) |
          trait_if(spec.kind != Kind::agent || spec.screen, is_tool) |
-         trait_if(spec.persists, persists);
+         trait_if(spec.persists, persists) |
+         trait_if(spec.build.has_independent_tasks, has_independent_tasks);
 }
 
 void Agent::resume(Inheritance inheritance) {
@@ -24,8 +25,17 @@ void Agent::resume(Inheritance inheritance) {
   own.is_resumed = inheritance.has_started;
   generation_ = inheritance.generation;
   std::vector<MessagePtr> unwanted;
+  std::vector<MessagePtr> waiting;
+  std::erase_if(inheritance.queued, [&](const MessagePtr& message) {
+    if (!needs_approval(*message) ||
+        std::ranges::find(inheritance.approved, message->id()) != inheritance.approved.end())
+      return false;
+    waiting.push_back(message);
+    return true;
+  });
   Lock lock(*this);
-  counts_.accepted += inheritance.in_flight.size() + inheritance.queued.size();
+  counts_.accepted += inheritance.in_flight.size() + inheritance.queued.size() + waiting.size();
+  for (const MessagePtr& message : waiting) await_approval(message);
   for (MessagePtr& task : inheritance.in_flight)
     desk().tasks.emplace_back(std::move(task), Clock::now());
   for (MessagePtr& message : inheritance.queued) {
@@ -45,6 +55,7 @@ void Agent::resume(Inheritance inheritance) {
   update_load();
   lock.unlock();
   for (const MessagePtr& message : unwanted) bury(*message, why_closed());
+  for (const MessagePtr& message : waiting) announce_wait(*message);
 }
 
 void Agent::end_when_fed() {
@@ -136,6 +147,7 @@ void Agent::set_aside_mail(const Result& why) {
     all.push_back(std::move(task.message));
   }
   while (!desk_->mailbox.empty()) all.push_back(desk().mailbox.pop());
+  std::ranges::move(end_waits([](const Message&) { return true; }), std::back_inserter(all));
   desk().mailbox.admit(released);
   if (desk_->shutdown) all.push_back(std::exchange(desk().shutdown, nullptr));
   const auto is_unwanted = [](const MessagePtr& message) {

@@ -88,7 +88,7 @@ Result Agent::begin_task(const Spec* terms, const Message& message, plugbay_orig
   if (const Status abandoned = message.abandoned; abandoned != Status::ok) {
     return {abandoned, "its sender had stopped waiting before its turn came"};
   }
-  if (cause.deadline != 0 && from_deadline(cause.deadline) <= kernel_.timeline.now()) {
+  if (cause.deadline != 0 && from_deadline(cause.deadline) <= kernel_.traces.now(cause.trace)) {
     return {Status::timed_out, "it timed out before its turn came"};
   }
   if (terms != nullptr && terms->screen && message.kind == PLUGBAY_MAIL) {
@@ -96,11 +96,12 @@ Result Agent::begin_task(const Spec* terms, const Message& message, plugbay_orig
   }
   if (message.is_request()) return {};  // the request's own alarm interrupts it
   if (cause.deadline == 0 && terms != nullptr && terms->timeout > Duration::zero()) {
-    cause.deadline = to_deadline(kernel_.timeline.after(terms->timeout));
+    cause.deadline =
+        to_deadline(kernel_.traces.now(cause.trace) + std::min(terms->timeout, century));
   }
   if (cause.deadline != 0) {
     const Id task = message.id();
-    const Alarm alarm = kernel_.timeline.at(from_deadline(cause.deadline), [this, task] {
+    const Alarm alarm = kernel_.traces.at(cause.trace, from_deadline(cause.deadline), [this, task] {
       interrupt(task, {Status::timed_out, "the task timed out"});
     });
     const Lock lock(*this);
@@ -159,6 +160,7 @@ void Agent::bury(const Message& message, const Result& why) {
 }
 
 std::vector<Id> Agent::interrupt(Id task, const Result& why) {
+  if (task && decide(task, why)) return {task};
   std::vector<Id> interrupted;
   Lock lock(*this);
   for (Task& each : desk().tasks) {

@@ -89,7 +89,8 @@ Id Bus::post(const Poster& sender, const plugbay_outgoing& outgoing, const plugb
   const Route* const route =
       sender.known.find(sender.agent, sender.kernel.registry.version(), view(outgoing.to),
                         (outgoing.flags & PLUGBAY_EMIT) != 0);
-  if (route == nullptr || sender.outbox.full()) return {};
+  if (route == nullptr || sender.outbox.full() || sender.kernel.traces.is_cancelled(cause.trace))
+    return {};
   if (!needs_no_parsing(outgoing) && !check_content(outgoing).ok()) return {};
   const std::span receivers(route->receivers.data(), route->receivers.size());
   const bool is_ordinary = outgoing.priority == PLUGBAY_NORMAL && outgoing.content != PLUGBAY_EVENT;
@@ -141,6 +142,8 @@ Result Bus::send(const Requests::Asker& sender, Outbox& outbox, const plugbay_ou
   const bool is_request = (outgoing.flags & PLUGBAY_REQUEST) != 0;
   Legs legs;
   plugbay_origin terms{};
+  if (kernel_.traces.is_cancelled(sender.cause.trace))
+    return {Status::cancelled, "the trace was cancelled"};
   Result result = check_content(outgoing);
   if (result.ok()) result = find_legs(sender.agent, outgoing, legs);
   if (result.ok() && is_request)
@@ -149,7 +152,8 @@ Result Bus::send(const Requests::Asker& sender, Outbox& outbox, const plugbay_ou
   if (!result.ok()) return result;
   if (!is_request && outgoing.timeout > 0) {
     provenance.allowance = outgoing.timeout;
-    terms.deadline = to_deadline(kernel_.timeline.after(Duration(outgoing.timeout)));
+    terms.deadline = to_deadline(kernel_.traces.now(sender.cause.trace) +
+                                 std::min(Duration(outgoing.timeout), century));
   }
 
   const std::string_view from = sender.agent != nullptr ? sender.agent->name() : external_sender;
@@ -166,10 +170,17 @@ Result Bus::send(const Requests::Asker& sender, Outbox& outbox, const plugbay_ou
     if (first) fields.origin.trace = first->origin.trace;
     leg.message = Message::make(fields, first);
     if (!first) first = leg.message;
+    for (const Agent* receiver : leg.found.receivers) {
+      if (receiver->is_metered()) result = kernel_.traces.spend_call(first->origin.trace);
+      if (!result.ok()) return result;
+    }
   }
   provenance.address = view(outgoing.to);
   if (is_request) provenance.cause = sender.cause;
   if (result = record(legs, provenance); !result.ok()) return result;
+  const bool is_counted = sender.agent != nullptr && sender.agent->is_metered();
+  if (is_counted)
+    kernel_.traces.spend_tokens(first->origin.trace, tokens_in(view(outgoing.metadata)));
 
   for (const Leg& leg : legs) {
     if (is_request)
@@ -182,7 +193,7 @@ Result Bus::send(const Requests::Asker& sender, Outbox& outbox, const plugbay_ou
     }
   }
   id = first->id();
-  if (may_be_posted && legs.size() == 1 && poster.known.is_missing())
+  if (may_be_posted && !is_counted && legs.size() == 1 && poster.known.is_missing())
     remember(legs[0], outgoing, poster.known);
   if (sender.agent != nullptr) kernel_.jams.watch(*sender.agent);
   return result;
@@ -270,7 +281,7 @@ Result Bus::prepare_request(const Requests::Asker& asker, const plugbay_outgoing
   Duration timeout(outgoing.timeout);
   if (timeout == Duration::zero()) timeout = target.spec()->timeout;
   if (timeout == Duration::zero()) timeout = limits::request_timeout;
-  const Time now = kernel_.timeline.now();
+  const Time now = kernel_.traces.now(asker.cause.trace);
   const Time deadline =
       std::min(now + std::min(timeout, century), from_deadline(asker.cause.deadline));
   origin.deadline = to_deadline(deadline);
@@ -296,6 +307,7 @@ Result Bus::record(const Legs& legs, const Provenance& provenance) const {
 Result Bus::reply(Agent& from, const plugbay_origin& to, const plugbay_outgoing& outgoing,
                   Occasion occasion) {
   if (Result result = check_content(outgoing); !result.ok()) return result;
+  if (from.is_metered()) kernel_.traces.spend_tokens(to.trace, tokens_in(view(outgoing.metadata)));
   if (outgoing.status == PLUGBAY_OK) {
     Result result = kernel_.requests.answer(from, to, outgoing, occasion);
     kernel_.jams.watch(from);

@@ -6,7 +6,7 @@ namespace plugbay::kernel {
 
 class Agent;
 
-// Its id, name, plugin, version, role and capabilities, as a JSON object.
+// What it is and offers, as a JSON object. docs/abi.md lists the keys.
 std::string describe(const Agent& agent);
 
 }  // namespace plugbay::kernel

@@ -28,7 +28,7 @@ struct Desk {
 
   bool has_work() const {
     return !mailbox.empty() || !ticks.empty() || !tasks.empty() || !signals.empty() ||
-           !waiting_for_room.empty() || shutdown;
+           !waiting_for_room.empty() || shutdown || !unapproved.empty();
   }
   bool has_more_than_mail() const {
     return !ticks.empty() || !tasks.empty() || !signals.empty() || !waiting_for_room.empty() ||
@@ -46,6 +46,7 @@ struct Desk {
   Fifo<Signal> waiting_for_room;
   MessagePtr shutdown;  // the event, held aside until the mail before it is done
   std::size_t task_signals = 0;
+  std::vector<MessagePtr> unapproved;
 };
 
 }  // namespace plugbay::kernel

@@ -9,6 +9,7 @@
 #include "kernel/recorder.hpp"
 #include "kernel/reporter.hpp"
 #include "kernel/timers.hpp"
+#include "kernel/traces.hpp"
 
 namespace plugbay::kernel {
 
@@ -40,11 +41,13 @@ struct Kernel {
   std::atomic<std::uint64_t> dead_letters = 0;
   // Makes a child from a manifest entry and returns its name, or throws. The runtime sets it.
   std::function<std::string(Agent& parent, std::string_view entry)> spawn;
+  std::string data_folder;  // for the files that plugins keep
   // While anyone waits for idleness, `changes` also tells when the lanes fall quiet.
   std::atomic<int> idle_watchers = 0;
   Changes changes;
   Alarms alarms;    // for the host's own needs
   Alarms timeline;  // for all that agents can see: timers, delays and deadlines
+  Traces traces{timeline};
   Scheduler lanes;
   Scheduler blocking;
   Registry registry;

@@ -66,4 +66,14 @@ MessagePtr Mailbox::evict() {
   return pop_from(level);
 }
 
+void Mailbox::extract(const std::function<bool(const Message&)>& fits,
+                      std::vector<MessagePtr>& into) {
+  for (std::size_t level = 0; level < priorities; ++level) {
+    for (std::size_t left = queues_[level].size(); left > 0; --left) {
+      MessagePtr message = pop_from(level);
+      fits(*message) ? into.push_back(std::move(message)) : push_at(level, std::move(message));
+    }
+  }
+}
+
 }  // namespace plugbay::kernel

@@ -56,6 +56,8 @@ class Mailbox {
   }
   // The oldest of the least urgent.
   MessagePtr evict();
+  // Moves out all that fit, and keeps the rest in order.
+  void extract(const std::function<bool(const Message&)>& fits, std::vector<MessagePtr>& into);
   // Whether the last message of the oldest charge now fits.
   bool can_admit() const {
     if (charges_.empty()) return false;

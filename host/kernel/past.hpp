@@ -56,7 +56,8 @@ struct AgentPast {
   std::deque<Take> takes;
   bool last_take_is_open = false;
   std::unordered_map<Id, Mail, IdHash> mail;
-  Id last_shown;  // work may have begun on all mail up to this
+  Id last_shown;             // work may have begun on all mail up to this
+  std::vector<Id> approved;  // of its mail
   std::size_t queued_ticks = 0;
   std::map<std::string, Timer> timers;
   std::map<Id, Wait> waits;

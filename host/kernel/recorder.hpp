@@ -52,7 +52,8 @@ struct Note {
                  // which comes first
     ending,
     ended,
-    shown,  // id: the last of the mail that its child process may begin before it is taken
+    shown,     // id: the last of the mail that its child process may begin before it is taken
+    approved,  // id: the message
   };
 
   Kind kind;
@@ -69,7 +70,8 @@ enum Traits : std::uint32_t {
   has_effects = 2,
   repeatable = 4,
   is_tool = 8,
-  persists = 16
+  persists = 16,
+  has_independent_tasks = 32
 };
 
 // What the kernel needs of a journal. Every member is thread-safe. Once a write has failed, nothing

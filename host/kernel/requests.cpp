@@ -54,11 +54,12 @@ void Requests::open(MessagePtr request, Asker asker, Agent& target, Duration all
     made_.emplace(asker.agent, asker.cause.id, id);
     if (Id(asker.cause.id)) asker.agent->count_open_request(1);
   }
-  const Alarm alarm = kernel_.timeline.at(deadline, [this, id, allowed, &target, by = asker.agent] {
-    cancel(by, id,
-           {Status::timed_out, fmt::format("the request to \"{}\" timed out after {}",
-                                           target.name(), text::duration_text(allowed))});
-  });
+  const Alarm alarm = kernel_.traces.at(
+      request->origin.trace, deadline, [this, id, allowed, &target, by = asker.agent] {
+        cancel(by, id,
+               {Status::timed_out, fmt::format("the request to \"{}\" timed out after {}",
+                                               target.name(), text::duration_text(allowed))});
+      });
   open_.emplace(id, Request{std::move(request), std::move(asker), &target, alarm});
 }
 
@@ -228,6 +229,25 @@ void Requests::cancel_made_for(const Agent& asker, Id task, const Result& why) {
   const std::vector<Id> requests = made_by(asker, &task);
   lock.unlock();
   for (const Id request : requests) cancel(&asker, request, why);
+}
+
+std::size_t Requests::cancel_trace(Id trace, const Result& why) {
+  std::vector<std::pair<const Agent*, Id>> requests;
+  std::unique_lock lock(mutex_);
+  for (const auto& [id, request] : open_) {
+    if (Id(request.message->origin.trace) == trace) requests.emplace_back(request.asker.agent, id);
+  }
+  lock.unlock();
+  std::size_t ended = 0;
+  for (const auto& [asker, request] : requests) ended += cancel(asker, request, why) ? 1 : 0;
+  return ended;
+}
+
+std::vector<std::pair<Agent*, Id>> Requests::made_for(const Agent& asker, Id task) const {
+  std::vector<std::pair<Agent*, Id>> requests;
+  const std::lock_guard lock(mutex_);
+  for (const Id id : made_by(asker, &task)) requests.emplace_back(open_.at(id).target, id);
+  return requests;
 }
 
 void Requests::end_all(const Agent& agent, const Result& why) {

@@ -41,6 +41,7 @@ class Requests {
   // The asker no longer waits: ends the request now and interrupts the work on it.
   bool cancel(const Agent* asker, Id request, const Result& why);
   void cancel_made_for(const Agent& asker, Id task, const Result& why);
+  std::size_t cancel_trace(Id trace, const Result& why);
   // Ends every request to or from an agent that has ended.
   void end_all(const Agent& agent, const Result& why);
 
@@ -48,6 +49,8 @@ class Requests {
   void end_outside_calls(const Agent& target, const Result& why);
 
   std::size_t size() const;
+  // Each with its receiver.
+  std::vector<std::pair<Agent*, Id>> made_for(const Agent& asker, Id task) const;
   // Whose replies the agent's tasks cannot finish without.
   std::vector<Agent*> awaited_by(const Agent& asker) const;
   // The receiver of each request that its tasks have made, and whether it has yet to take it.

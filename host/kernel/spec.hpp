@@ -3,6 +3,7 @@
 
 #include <plugbay/abi.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdlib>
 #include <functional>
@@ -46,6 +47,18 @@ struct ProcessLimits {
   bool operator==(const ProcessLimits&) const = default;
 };
 
+// Which of its mail waits until a person has approved it.
+struct ApprovalRule {
+  bool for_all = false;
+  std::vector<std::string> ports;
+
+  bool is_set() const { return for_all || !ports.empty(); }
+  bool covers(std::string_view port) const {
+    return for_all || std::ranges::find(ports, port) != ports.end();
+  }
+  bool operator==(const ApprovalRule&) const = default;
+};
+
 // Which code it runs.
 struct Build {
   std::string plugin;
@@ -55,7 +68,9 @@ struct Build {
   std::uint32_t flags = 0;
   bool saves = false;
   bool has_effects = false;
-  bool repeatable = false;         // its effects do no harm if they happen twice
+  bool repeatable = false;  // its effects do no harm if they happen twice
+  bool is_metered = false;  // calls to it count against their trace's budget
+  bool has_independent_tasks = false;
   const void* identity = nullptr;  // the same for every agent that shares this opened library
   // Gives the descriptor to call, which keeps its library open. Throws if it cannot.
   std::function<std::shared_ptr<const plugbay_plugin>()> open;
@@ -78,7 +93,7 @@ struct Spec {
   std::string masked_config = "{}";
   std::string role;
   std::vector<std::string> tags;
-  std::string capabilities = "{}";  // JSON, for describe
+  std::string offer = R"({"capabilities":{}})";  // JSON, for describe
   std::vector<std::string> subscribe;
   Outputs outputs;
   std::vector<std::string> uses;
@@ -90,6 +105,7 @@ struct Spec {
   Duration timeout = Duration::zero();
   RestartPolicy restart;
   bool persists = false;
+  ApprovalRule approval;
   // If set, mail that it refuses never reaches the plugin.
   std::function<Result(const plugbay_message&)> screen;
 

@@ -49,9 +49,16 @@ void fields(auto& codec, auto& description) {
   codec.number(description.flags);
   codec.number(description.state_version);
   codec.number(description.saves);
+  codec.number(description.checks_config);
 }
 
 }  // namespace
+
+const plugbay_check* config_check_of(const plugbay_plugin& descriptor) {
+  if (descriptor.extension == nullptr) return nullptr;
+  return static_cast<const plugbay_check*>(
+      descriptor.extension(to_abi(PLUGBAY_CHECK_NAME), PLUGBAY_CHECK_REVISION));
+}
 
 Description::Description(const plugbay_plugin* descriptor) {
   check_descriptor(descriptor);
@@ -62,6 +69,7 @@ Description::Description(const plugbay_plugin* descriptor) {
   flags = descriptor->flags;
   state_version = descriptor->state_version;
   saves = descriptor->save != nullptr;
+  checks_config = config_check_of(*descriptor) != nullptr;
 }
 
 std::string Description::encoded() const {

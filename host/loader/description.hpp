@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plugbay/abi.h>
+#include <plugbay/check.h>
 
 #include <cstdint>
 #include <string>
@@ -24,6 +24,10 @@ struct Description {
   std::uint32_t flags = 0;
   std::uint32_t state_version = 0;
   bool saves = false;
+  bool checks_config = false;
 };
+
+// Null if it has none.
+const plugbay_check* config_check_of(const plugbay_plugin& descriptor);
 
 }  // namespace plugbay::loader

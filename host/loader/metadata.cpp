@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <plugbay/lookup.hpp>
+
 #include "loader/refuse.hpp"
 #include "text/json_syntax.hpp"
 #include "text/text.hpp"
@@ -18,7 +20,12 @@ constexpr std::string_view metadata_schema = R"({
     "role": {"type": "string"},
     "effects": {"type": "boolean"},
     "repeatable": {"type": "boolean"},
+    "approval": {"type": "boolean"},
+    "metered": {"type": "boolean"},
+    "independent_tasks": {"type": "boolean"},
+    "max_concurrent_tasks": {"type": "integer", "minimum": 1},
     "protocols": {"$ref": "#/$defs/names"},
+    "needs": {"$ref": "#/$defs/names"},
     "ports": {"type": "object", "properties": {
       "inputs": {"$ref": "#/$defs/names"},
       "outputs": {"$ref": "#/$defs/names"}}},
@@ -32,6 +39,7 @@ constexpr std::string_view metadata_schema = R"({
     "tools": {"type": "array", "items": {"type": "object", "required": ["schema"], "properties": {
       "name": {"type": "string", "minLength": 1},
       "description": {"type": "string"},
+      "approval": {"type": "boolean"},
       "metadata": {"type": "object"}}}}}})";
 
 Json parse(std::string_view json, std::string_view what) {
@@ -70,8 +78,14 @@ Metadata::Metadata(const Description& description) {
   json = declared.as_object();
   config = read_schema(parse(description.config_schema, "a config schema"), "its config");
   if (const Json* declared_role = json.if_contains("role")) role = declared_role->as_string();
-  has_effects = json.contains("effects") && json["effects"] == true;
-  repeatable = json.contains("repeatable") && json["repeatable"] == true;
+  has_effects = flag_at(declared, "effects");
+  repeatable = flag_at(declared, "repeatable");
+  needs_approval = flag_at(declared, "approval");
+  is_metered = flag_at(declared, "metered");
+  has_independent_tasks = flag_at(declared, "independent_tasks");
+  max_concurrent_tasks = static_cast<std::size_t>(integer_at(declared, "max_concurrent_tasks"));
+  protocols = texts_at(declared, "protocols");
+  needs = texts_at(declared, "needs");
   tags = names_at(declared, "/capabilities/tags").value_or(tags);
   input_ports = names_at(declared, "/ports/inputs");
   output_ports = names_at(declared, "/ports/outputs");
@@ -87,7 +101,8 @@ Metadata::Metadata(const Description& description) {
   for (Json& tool : json["tools"].as_array()) {
     tool.as_object().emplace("name", description.name);
     const std::string name(tool.at("name").as_string());
-    tools.push_back({name, read_schema(tool.at("schema"), "the tool " + text::quoted(name))});
+    tools.push_back({name, read_schema(tool.at("schema"), "the tool " + text::quoted(name)),
+                     flag_at(tool, "approval")});
     ports.push_back(name);
   }
   input_ports = std::move(ports);

@@ -13,6 +13,7 @@ namespace plugbay::loader {
 struct Tool {
   std::string name;
   schema::Schema arguments;
+  bool needs_approval = false;
 };
 
 struct Metadata {
@@ -23,6 +24,12 @@ struct Metadata {
   std::string role;
   bool has_effects = false;
   bool repeatable = false;
+  bool needs_approval = false;
+  bool is_metered = false;
+  bool has_independent_tasks = false;
+  std::size_t max_concurrent_tasks = 0;  // if it says
+  std::vector<std::string> protocols;
+  std::vector<std::string> needs;  // protocols, of the agents that it uses
   std::vector<std::string> tags;
   std::optional<std::vector<std::string>> input_ports;
   std::optional<std::vector<std::string>> output_ports;

@@ -71,6 +71,17 @@ kernel::ProcessLimits read_limits(const Value& value) {
   return limits;
 }
 
+std::optional<bool> is_required(const Value& value) {
+  const std::optional<std::size_t> choice = value.choice({"none", "required"});
+  return choice ? std::optional(choice == 1U) : std::nullopt;
+}
+
+void read_budget(const Value& value, kernel::Budget& budget) {
+  value.read_keys("budget", {{"calls", into(budget.calls, up_to(SIZE_MAX / 2))},
+                             {"tokens", into(budget.tokens, up_to(SIZE_MAX / 2))},
+                             {"time", into(budget.time, &Value::duration)}});
+}
+
 void read_outputs(const Value& value, AgentEntry& agent) {
   if (value.node().kind == Node::Kind::scalar || value.node().kind == Node::Kind::list) {
     return value.complain("name the port too, as in {out: print}");
@@ -85,52 +96,6 @@ void read_config(const Value& value, AgentEntry& agent) {
   value.each_entry([](const Value&) {});
   if (value.node().kind == Node::Kind::map) agent.yaml_config = value.shared_node();
   agent.config_where = value.where();
-}
-
-AgentEntry read_agent(const Value& value, kernel::Kind kind) {
-  AgentEntry agent;
-  agent.kind = kind;
-  agent.name = Word(value.key(), value.where());
-  agent.config_where = value.where();
-  bool names_plugin = false;
-  std::optional<std::size_t> isolation;
-  if (value.node().kind == Node::Kind::scalar && value.node().text.find(':') == std::string::npos) {
-    value.complain(fmt::format("name its plugin like this: {{plugin: {}}}", value.node().text));
-    return agent;
-  }
-  value.read_keys(
-      "agent " + text::quoted(value.key()),
-      {
-          {"plugin",
-           [&](const Value& plugin) {
-             names_plugin = true;
-             const std::optional<Word> name = plugin.word();
-             if (name && name->text.empty()) plugin.complain("the name is empty");
-             agent.plugin = name.value_or(Word());
-           }},
-          {"config", [&](const Value& config) { read_config(config, agent); }},
-          {"role", into(agent.role, &Value::word)},
-          {"tags", list_into(agent.tags)},
-          {"subscribe", list_into(agent.subscribe)},
-          {"outputs", [&](const Value& outputs) { read_outputs(outputs, agent); }},
-          {"uses", list_into(agent.uses)},
-          {"replicas", into(agent.replicas, up_to(most_replicas))},
-          {"mailbox", [&](const Value& mailbox) { read_mailbox(mailbox, agent.mailbox); }},
-          {"max_concurrent_tasks", into(agent.max_concurrent_tasks, up_to(largest_count))},
-          {"timeout", into(agent.timeout, &Value::duration)},
-          {"restart", [&](const Value& restart) { read_restart(restart, agent.restart); }},
-          {"isolation", into(isolation, one_of({"none", "process"}))},
-          {"limits", [&](const Value& limits) { agent.limits = read_limits(limits); }},
-          {"persist", into(agent.persist, &Value::flag)},
-          {"node", refuse_as_unsupported},
-      });
-  agent.refuses_process = isolation == 0U;
-  if (isolation == 1U)
-    agent.process = std::exchange(agent.limits, std::nullopt).value_or(kernel::ProcessLimits());
-  const bool is_mapping =
-      value.node().kind == Node::Kind::map || value.node().kind == Node::Kind::null;
-  if (!names_plugin && is_mapping) value.complain("it needs a \"plugin\" key");
-  return agent;
 }
 
 void read_sends(const Value& value, Manifest& manifest, Problems& problems) {
@@ -175,6 +140,54 @@ void read_plugin_dirs(const Value& value, Manifest& manifest) {
 
 }  // namespace
 
+AgentEntry read_agent(const Value& value, kernel::Kind kind) {
+  AgentEntry agent;
+  agent.kind = kind;
+  agent.name = Word(value.key(), value.where());
+  agent.config_where = value.where();
+  bool names_plugin = false;
+  std::optional<std::size_t> isolation;
+  if (value.node().kind == Node::Kind::scalar && value.node().text.find(':') == std::string::npos) {
+    value.complain(fmt::format("name its plugin like this: {{plugin: {}}}", value.node().text));
+    return agent;
+  }
+  value.read_keys(
+      "agent " + text::quoted(value.key()),
+      {
+          {"plugin",
+           [&](const Value& plugin) {
+             names_plugin = true;
+             const std::optional<Word> name = plugin.word();
+             if (name && name->text.empty()) plugin.complain("the name is empty");
+             agent.plugin = name.value_or(Word());
+           }},
+          {"config", [&](const Value& config) { read_config(config, agent); }},
+          {"role", into(agent.role, &Value::word)},
+          {"tags", list_into(agent.tags)},
+          {"subscribe", list_into(agent.subscribe)},
+          {"outputs", [&](const Value& outputs) { read_outputs(outputs, agent); }},
+          {"uses", list_into(agent.uses)},
+          {"replicas", into(agent.replicas, up_to(most_replicas))},
+          {"mailbox", [&](const Value& mailbox) { read_mailbox(mailbox, agent.mailbox); }},
+          {"max_concurrent_tasks", into(agent.max_concurrent_tasks, up_to(largest_count))},
+          {"timeout", into(agent.timeout, &Value::duration)},
+          {"restart", [&](const Value& restart) { read_restart(restart, agent.restart); }},
+          {"isolation", into(isolation, one_of({"none", "process"}))},
+          {"limits", [&](const Value& limits) { agent.limits = read_limits(limits); }},
+          {"persist", into(agent.persist, &Value::flag)},
+          {"approval", into(agent.approval, is_required)},
+          {"description", into(agent.description, &Value::word)},
+          {"node", refuse_as_unsupported},
+      });
+  agent.refuses_process = isolation == 0U;
+  if (isolation == 1U)
+    agent.process = std::exchange(agent.limits, std::nullopt).value_or(kernel::ProcessLimits());
+  const bool is_mapping =
+      value.node().kind == Node::Kind::map || value.node().kind == Node::Kind::null;
+  if (!names_plugin && is_mapping) value.complain("it needs a \"plugin\" key");
+  return agent;
+}
+
 AgentEntry read_agent_json(const std::string& name, const JsonObject& keys, Problems& problems) {
   // The text may be a model's, which must not be able to read the environment.
   const std::string literal = boost::replace_all_copy(to_text(keys), "${", "$${");
@@ -203,6 +216,7 @@ Manifest read_manifest(const fs::path& file, Problems& problems) {
               {"plugin_dirs", [&](const Value& folders) { read_plugin_dirs(folders, manifest); }},
               {"autoload", into(manifest.autoload, &Value::flag)},
               {"journal", [&](const Value& journal) { read_journal(journal, manifest.journal); }},
+              {"budget", [&](const Value& budget) { read_budget(budget, manifest.budget); }},
               {"agents", agents_of(kernel::Kind::agent)},
               {"tools", agents_of(kernel::Kind::tool)},
               {"services", agents_of(kernel::Kind::service)},

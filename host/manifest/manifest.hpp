@@ -9,8 +9,13 @@
 #include <vector>
 
 #include "journal/settings.hpp"
+#include "kernel/budget.hpp"
 #include "kernel/spec.hpp"
 #include "manifest/values.hpp"
+
+namespace plugbay::loader {
+struct Metadata;
+}
 
 namespace plugbay::manifest {
 
@@ -29,6 +34,8 @@ struct AgentOptions {
   std::optional<Duration> timeout = {};
   kernel::RestartPolicy restart = {};
   bool persist = false;
+  std::optional<bool> approval = {};  // by default, as its plugin says
+  Word description = {};
   std::optional<kernel::ProcessLimits> process = {};  // set for `isolation: process`
 };
 
@@ -47,6 +54,7 @@ struct AgentEntry : AgentOptions {
   bool autoloaded = false;
   bool stands_in = false;  // for its plugin, in a test
   std::filesystem::path stood_in_for;
+  std::shared_ptr<const loader::Metadata> metadata_stood_in_for;
 };
 
 struct Send {
@@ -73,6 +81,7 @@ struct Manifest {
   std::vector<std::filesystem::path> plugin_dirs;
   bool autoload = false;
   journal::Settings journal;
+  kernel::Budget budget;
   std::vector<AgentEntry> agents;
   std::vector<Word> expose;
   std::vector<Send> sends;
@@ -89,6 +98,7 @@ Manifest read_manifest(const std::filesystem::path& file, Problems& problems);
 
 // Shared with test files. `kind` names the file in errors; its "x-" keys are left out.
 NodePtr read_document(const std::filesystem::path& file, std::string_view kind, Problems& problems);
+AgentEntry read_agent(const Value& value, kernel::Kind kind);
 std::optional<Send> read_send(const Value& value, Problems& problems);
 void read_payload(const Value& value, Send& send, Problems& problems);
 

@@ -82,6 +82,14 @@ class Converter {
   JsonText result;
 
   void write(const Node& node, const Facets& facets) {
+    const bool is_lone_item = node.kind == Node::Kind::scalar &&
+                              allowed_types(facets) == std::set<std::string_view>{"array"};
+    if (is_lone_item) {
+      result.text += '[';
+      write_scalar(node, schema_.item_facets(facets));
+      result.text += ']';
+      return;
+    }
     if (node.kind == Node::Kind::map) return write_map(node, facets);
     if (node.kind != Node::Kind::list) return write_scalar(node, facets);
     const Facets item_facets = schema_.item_facets(facets);

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <plugbay/lookup.hpp>
 
 #include "kernel/reporter.hpp"
 #include "manifest/to_json.hpp"
+#include "runtime/formats.hpp"
 #include "text/json_syntax.hpp"
 #include "text/text.hpp"
 
@@ -13,6 +16,8 @@ namespace plugbay::runtime {
 namespace {
 
 using schema::Facets;
+
+constexpr std::size_t shortest_masked = 4;
 
 bool marks_secret(const JsonObject* facet) {
   return std::ranges::any_of(std::array{"writeOnly", "secret"}, [facet](const char* keyword) {
@@ -43,8 +48,9 @@ void mask(Json& value, const schema::Schema& schema, const Facets& facets, bool 
 
 }  // namespace
 
-Config resolve_config(const manifest::AgentEntry& agent, const schema::Schema& schema,
-                      manifest::Problems& problems) {
+Config resolve_config(const manifest::AgentEntry& agent, Plugin& plugin,
+                      const std::filesystem::path& folder, manifest::Problems& problems) {
+  const schema::Schema& schema = plugin.metadata().config;
   const std::string owner = "config of " + text::quoted(agent.name.text);
   manifest::JsonText given;
   given.text = agent.config;
@@ -55,16 +61,38 @@ Config resolve_config(const manifest::AgentEntry& agent, const schema::Schema& s
     return {};
   }
   Json value = parse_json(given.text);
-  for (const schema::Violation& violation : schema.check(value)) {
-    const manifest::Position where =
-        agent.yaml_config
-            ? manifest::position_at(*agent.yaml_config, violation.path, agent.config_where)
-            : agent.config_where;
-    problems.add(where, owner + ": " + violation.text("it"));
-  }
+  const auto place_of = [&agent](const std::vector<std::string>& path) {
+    return agent.yaml_config ? manifest::position_at(*agent.yaml_config, path, agent.config_where)
+                             : agent.config_where;
+  };
+  const std::vector<schema::Violation> violations = schema.check(value);
+  for (const schema::Violation& violation : violations)
+    problems.add(place_of(violation.path), owner + ": " + violation.text("it"));
+
+  Json masked = value;
   Config config{std::move(given.text), {}, std::move(given.from_environment)};
-  mask(value, schema, schema.facets(schema.root()), false, config.secrets);
-  config.masked = to_text(value);
+  mask(masked, schema, schema.facets(schema.root()), false, config.secrets);
+  config.masked = to_text(masked);
+
+  Formats formats(value, schema, folder);
+  if (formats.has_changed) config.json = to_text(value);
+  for (const Formats::Place& address : formats.addresses)
+    config.addresses.emplace_back(address.text, place_of(address.path));
+  if (violations.empty() && formats.problems.empty()) {
+    const Json mistakes = plugin.mistakes_in(config.json);
+    for (const Json& mistake : items_of(mistakes))
+      formats.problems.push_back(
+          {texts_at(mistake, "path"), std::string(text_at(mistake, "problem"))});
+  }
+  for (Formats::Place& problem : formats.problems) {
+    for (const std::string& secret : config.secrets) {
+      if (secret.size() >= shortest_masked)
+        boost::replace_all(problem.text, secret, kernel::secret_mask);
+    }
+    problems.add(place_of(problem.path),
+                 text::printable(fmt::format("{}: {}{}{}", owner, fmt::join(problem.path, "."),
+                                             problem.path.empty() ? "" : ": ", problem.text)));
+  }
   return config;
 }
 

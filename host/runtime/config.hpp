@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "manifest/manifest.hpp"
-#include "schema/schema.hpp"
+#include "runtime/plugin.hpp"
 
 namespace plugbay::runtime {
 
@@ -13,10 +13,12 @@ struct Config {
   std::string masked;  // safe to show
   // What came from the environment, and what the schema marks with "writeOnly" or "secret".
   std::vector<std::string> secrets;
+  std::vector<manifest::Word> addresses = {};
 };
 
-// An agent's config as JSON, checked against its plugin's schema.
-Config resolve_config(const manifest::AgentEntry& agent, const schema::Schema& schema,
-                      manifest::Problems& problems);
+// An agent's config as JSON, checked by its plugin's schema and its plugin. Paths start at
+// `folder`.
+Config resolve_config(const manifest::AgentEntry& agent, Plugin& plugin,
+                      const std::filesystem::path& folder, manifest::Problems& problems);
 
 }  // namespace plugbay::runtime

@@ -36,6 +36,9 @@ std::vector<std::string> needs_rewiring(const Spec& from, const Spec& to) {
   compare("max_concurrent_tasks", &Spec::max_concurrent_tasks);
   compare("timeout", &Spec::timeout);
   compare("restart", &Spec::restart);
+  compare("approval", &Spec::approval);
+  if (from.build.identity == to.build.identity && from.tags == to.tags)
+    compare("description", &Spec::offer);
   return keys;
 }
 

@@ -58,7 +58,8 @@ const PluginPtr& Resolver::open(const fs::path& key, const fs::path& shown, bool
   return libraries_[key] = std::move(plugin);
 }
 
-// So that a role or tag still finds the stand-in. The plugin need not have been built.
+// So that others still find the stand-in, and know it for what it replaces. The plugin need not
+// have been built.
 void Resolver::take_capabilities(manifest::AgentEntry& stand_in,
                                  const manifest::Manifest& manifest) {
   try {
@@ -68,6 +69,7 @@ void Resolver::take_capabilities(manifest::AgentEntry& stand_in,
         loader::find_plugin(name, manifest.file.parent_path(), manifest.plugin_dirs);
     stand_in.stood_in_for = key_of(file);
     const Plugin plugin(file, loading_, Plugin::Look::in_child);
+    stand_in.metadata_stood_in_for = std::make_shared<loader::Metadata>(plugin.metadata());
     if (stand_in.role.text.empty()) stand_in.role = plugin.metadata().role;
     stand_in.tags.insert(stand_in.tags.end(), plugin.metadata().tags.begin(),
                          plugin.metadata().tags.end());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "kernel/address.hpp"
 #include "runtime/config.hpp"
 #include "runtime/tool_screen.hpp"
 #include "runtime/wiring.hpp"
@@ -43,6 +44,31 @@ void check_isolation(const AgentEntry& agent, const Plugin& plugin, const kernel
   }
 }
 
+std::string offer_of(const AgentEntry& agent, const loader::Metadata& metadata,
+                     const std::vector<std::string>& tags) {
+  JsonObject offer;
+  for (const char* key : {"description", "capabilities", "protocols", "tools"}) {
+    if (const Json* declared = metadata.json.if_contains(key)) offer[key] = *declared;
+  }
+  offer["capabilities"].at("tags") = JsonArray(tags.begin(), tags.end());
+  if (!agent.description.text.empty()) {
+    offer["description"] = agent.description.text;
+    if (metadata.tools.size() == 1)
+      offer["tools"].at(0).as_object()["description"] = agent.description.text;
+  }
+  return to_text(offer);
+}
+
+kernel::ApprovalRule approval_rule(const AgentEntry& agent, const loader::Metadata& metadata) {
+  kernel::ApprovalRule rule{agent.approval.value_or(metadata.needs_approval), {}};
+  for (const loader::Tool& tool : metadata.tools) {
+    if (agent.approval || !tool.needs_approval) continue;
+    rule.ports.push_back(tool.name);
+    if (metadata.tools.size() == 1) rule.ports.emplace_back();  // which needs no port
+  }
+  return rule;
+}
+
 kernel::Spec make_spec(const Manifest& defaults, const AgentEntry& agent, const PluginPtr& plugin) {
   const loader::Metadata& metadata = plugin->metadata();
   kernel::Spec spec;
@@ -53,16 +79,18 @@ kernel::Spec make_spec(const Manifest& defaults, const AgentEntry& agent, const 
   spec.build = plugin->build(spec.process);
   spec.role = agent.role.text.empty() ? metadata.role : agent.role.text;
   spec.tags = texts(agent.tags, metadata.tags);
-  Json capabilities = metadata.json.at("capabilities");
-  capabilities.at("tags") = JsonArray(spec.tags.begin(), spec.tags.end());
-  spec.capabilities = to_text(capabilities);
+  const loader::Metadata& outward =
+      agent.metadata_stood_in_for ? *agent.metadata_stood_in_for : metadata;
+  spec.offer = offer_of(agent, outward, spec.tags);
+  spec.approval = approval_rule(agent, outward);
   spec.subscribe = texts(agent.subscribe);
   for (const auto& [port, addresses] : agent.outputs) spec.outputs[port] = texts(addresses);
   spec.uses = texts(agent.uses);
   spec.input_ports = metadata.input_ports;
   spec.output_ports = metadata.output_ports;
   spec.mailbox = agent.mailbox;
-  spec.max_concurrent_tasks = agent.max_concurrent_tasks.value_or(defaults.max_concurrent_tasks);
+  spec.max_concurrent_tasks = agent.max_concurrent_tasks.value_or(
+      std::max(metadata.max_concurrent_tasks, defaults.max_concurrent_tasks));
   spec.timeout = agent.timeout.value_or(defaults.timeout);
   spec.restart = agent.restart;
   spec.persists = agent.persist;
@@ -92,22 +120,31 @@ void Plan::add(const AgentEntry& agent, const Manifest& defaults, const PluginPt
                                                spec.build.saves ? "the journal is in memory"
                                                                 : "its plugin has no save"));
   }
-  Config config = resolve_config(agent, plugin->metadata().config, problems);
+  Config config = resolve_config(agent, *plugin, defaults.file.parent_path(), problems);
+  for (const Word& address : config.addresses) {
+    const std::string name(kernel::Address(address.text).target);
+    if (name.find(':') == std::string::npos &&
+        std::ranges::find(spec.uses, name) == spec.uses.end())
+      spec.uses.push_back(name);
+  }
   spec.config = std::move(config.json);
   spec.masked_config = std::move(config.masked);
   std::ranges::move(config.secrets, std::back_inserter(secrets));
-  agents.push_back({std::make_shared<kernel::Spec>(std::move(spec)), plugin, agent.replicas});
+  agents.push_back({std::make_shared<kernel::Spec>(std::move(spec)), plugin, agent.replicas,
+                    std::move(config.addresses)});
 }
 
 Plan make_plan(const Manifest& manifest, const Libraries& libraries, manifest::Problems& problems) {
   Plan plan;
-  std::vector<const loader::Metadata*> metadata;
+  std::vector<Known> known;
   for (const AgentEntry& agent : manifest.agents) {
+    Known& facts = known.emplace_back();
     const auto library = libraries.find(agent.library);
-    metadata.push_back(library == libraries.end() ? nullptr : &library->second->metadata());
-    if (library != libraries.end()) plan.add(agent, manifest, library->second, problems);
+    if (library == libraries.end()) continue;
+    plan.add(agent, manifest, library->second, problems);
+    facts = {&library->second->metadata(), plan.agents.back().addresses};
   }
-  check_wiring(manifest, metadata, problems);
+  check_wiring(manifest, known, problems);
   problems.throw_if_any();
   return plan;
 }

@@ -13,6 +13,7 @@ struct PlannedAgent {
   kernel::SpecPtr spec;
   PluginPtr plugin;
   std::size_t replicas = 1;
+  std::vector<manifest::Word> addresses = {};  // in its config
 
   // NAME, or NAME.1 and so on.
   std::vector<std::string> instance_names() const;
@@ -27,7 +28,7 @@ struct Plan {
            const PluginPtr& plugin, manifest::Problems& problems);
 };
 
-// For a manifest that a Resolver has been over. It calls no plugin, and throws every problem at
+// For a manifest that a Resolver has been over. It starts no plugin, and throws every problem at
 // once.
 Plan make_plan(const manifest::Manifest& manifest, const Libraries& libraries,
                manifest::Problems& problems);

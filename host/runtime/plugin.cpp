@@ -30,6 +30,20 @@ Plugin::Plugin(const std::filesystem::path& file, const Loading& loading, Look l
   }
 }
 
+Json Plugin::mistakes_in(std::string_view config) try {
+  if (!description_.checks_config) return {};
+  const std::lock_guard lock(mutex_);
+  detail::TextOutput found;
+  if (opened_) {
+    loader::config_check_of(*opened_)->check(to_abi(config), &found);
+  } else {
+    found.text = isolation::check_in_child(helper_, *copy_, config);
+  }
+  return found.text.empty() ? Json() : parse_json(found.text);
+} catch (const Error& error) {
+  return JsonArray{JsonObject{{"problem", error.what()}}};
+}
+
 kernel::Build Plugin::build(const std::optional<kernel::ProcessLimits>& process) {
   return {.plugin = description_.name,
           .version = description_.version,
@@ -39,6 +53,8 @@ kernel::Build Plugin::build(const std::optional<kernel::ProcessLimits>& process)
           .saves = description_.saves,
           .has_effects = metadata_->has_effects,
           .repeatable = metadata_->repeatable,
+          .is_metered = metadata_->is_metered,
+          .has_independent_tasks = metadata_->has_independent_tasks,
           .identity = this,
           .open = [self = shared_from_this(), process] {
             return process ? self->proxy(*process) : self->load();

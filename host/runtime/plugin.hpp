@@ -35,6 +35,8 @@ class Plugin : public std::enable_shared_from_this<Plugin> {
   // Null for a built-in one.
   const loader::Copy* copy() const { return copy_.get(); }
 
+  // As <plugbay/check.h> gives them.
+  Json mistakes_in(std::string_view config);
   kernel::Build build(const std::optional<kernel::ProcessLimits>& process);
   std::shared_ptr<const plugbay_plugin> proxy(kernel::ProcessLimits limits) const;
 

@@ -208,6 +208,7 @@ void Resumption::inherit(Agent& agent, AgentPast& past) {
   inheritance.state = std::move(past.state);
   inheritance.takes = std::move(past.takes);
   inheritance.echoes = std::move(past.echoes);
+  inheritance.approved = past.approved;
   agent.resume(std::move(inheritance));
   if (past.end == AgentPast::End::asked) agent.end_when_fed();
 }

@@ -38,6 +38,13 @@ struct RunOptions {
   std::function<void()> on_started = {};
 };
 
+// A message that waits until a person has approved it.
+struct Approval {
+  std::string agent;
+  Message message;
+  std::int64_t since;  // in nanoseconds since 1970
+};
+
 // Made by a Builder. One thread starts, runs and stops it; every other member is thread-safe, and
 // must not be called from an agent. Failures are thrown as Error.
 class Runtime {
@@ -71,12 +78,21 @@ class Runtime {
   std::size_t feed(std::string_view to, Channel& channel);
   Sender sender(std::size_t window = 256, GaveUp gave_up = {});
   // Returns the reply. Given `on_part`, that is the last piece, and the others go there.
+  // `on_approval` hears of each message that the request has to wait for.
   Message ask(std::string_view to, const Payload& payload, const Options& options = {},
-              const std::function<void(const Message&)>& on_part = {}, const GaveUp& gave_up = {});
+              const std::function<void(const Message&)>& on_part = {}, const GaveUp& gave_up = {},
+              const std::function<void(const Approval&)>& on_approval = {});
   // It must be destroyed before the runtime.
   runtime::Subscription subscribe(std::string_view topic);
   // Each becomes a new plain message in its old trace.
   RetryCount retry_dead_letters(const GaveUp& gave_up = {});
+
+  // Oldest first.
+  std::vector<Approval> approvals() const;
+  void approve(const Approval& approval);
+  void deny(const Approval& approval, std::string_view reason = {});
+  // Ends its mail, tasks and requests, and returns how many there were. It can send no more.
+  std::size_t cancel(Id trace);
 
   // Each applies to every instance at the address, and returns once it has taken hold.
   void pause(std::string_view address, Duration timeout = default_drain);

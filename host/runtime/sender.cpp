@@ -5,6 +5,7 @@
 #include "kernel/address.hpp"
 #include "kernel/host_api.hpp"
 #include "runtime/system.hpp"
+#include "text/units.hpp"
 
 namespace plugbay {
 namespace {
@@ -80,7 +81,8 @@ std::size_t Runtime::feed(std::string_view to, Channel& channel) {
 }
 
 Message Runtime::ask(std::string_view to, const Payload& payload, const Options& options,
-                     const std::function<void(const Message&)>& on_part, const GaveUp& gave_up) {
+                     const std::function<void(const Message&)>& on_part, const GaveUp& gave_up,
+                     const std::function<void(const Approval&)>& on_approval) {
   check_intake(*system_);
   kernel::Kernel& kernel = system_->kernel;
   const auto call = std::make_shared<kernel::Call>();
@@ -90,13 +92,29 @@ Message Runtime::ask(std::string_view to, const Payload& payload, const Options&
       .send({.cause = cause_in(options), .call = call}, *system_->shared_outbox,
             to_abi(to, payload, options, flags), request)
       .throw_if_failed();
+  const Id trace = Id(cause_in(options).id) ? Id(options.cause->trace) : request;
+  // The request's own deadline stands still while it waits for a person, but its caller's does not.
+  const kernel::Time deadline =
+      options.timeout > Duration::zero() ? kernel::after(options.timeout) : kernel::never;
+  std::set<Id> told;
+  const auto look_around = [&] {
+    if (gave_up && gave_up()) throw Error(Status::cancelled, "the caller has left");
+    if (!kernel.traces.is_waiting(trace)) return;
+    if (kernel::Clock::now() >= deadline) {
+      throw Error(Status::timed_out, "the request timed out after " +
+                                         text::duration_text(options.timeout) +
+                                         ", while it waited for approval");
+    }
+    for (const Approval& approval : on_approval ? approvals() : std::vector<Approval>()) {
+      if (approval.message.trace() == trace && told.insert(approval.message.id()).second)
+        on_approval(approval);
+    }
+  };
   try {
     while (true) {
       if (on_part) kernel.requests.read_part(nullptr, request);
       kernel::MessagePtr piece;
-      while (!(piece = call->pop(gave_up ? kernel::after(give_up_poll) : kernel::never))) {
-        if (gave_up()) throw Error(Status::cancelled, "the caller has left");
-      }
+      while (!(piece = call->pop(kernel::after(give_up_poll)))) look_around();
       const Message reply(kernel::host_api(), *piece);
       if (reply.is_part()) {
         on_part(reply);
@@ -123,6 +141,7 @@ RetryCount Runtime::retry_dead_letters(const GaveUp& gave_up) {
                                .deadline = 0,
                                .depth = 0,
                                .flags = 0};
+    system_->kernel.traces.renew(cause.trace);
     try {
       many.send(kernel::with_port(letter.agent, view(message.port)),
                 Payload::as(static_cast<Content>(message.content), view(message.payload),

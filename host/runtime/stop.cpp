@@ -27,7 +27,15 @@ class Stopper {
   // Says so if it left work undone because the time ran out.
   std::string complete(Agent& agent) {
     const auto ended = [&] { return agent.has_ended(); };
-    if (wait(ended)) return {};
+    // A person may take days, so such work is left for the next run.
+    const auto is_parked = [&] {
+      return system_.kernel.stopping && agent.waits_only_for_approval();
+    };
+    ++system_.kernel.idle_watchers;
+    const bool in_time = wait([&] { return ended() || is_parked(); });
+    --system_.kernel.idle_watchers;
+    if (in_time && !ended()) agent.stop(StopMode::now);
+    if (in_time && wait(ended)) return {};
     const kernel::Report report = agent.report();
     agent.stop(StopMode::now);
     const bool cut = !wait(ended) && agent.report().closing;

@@ -61,6 +61,8 @@ System::System(Setup setup, manifest::Problems& problems)
   } else {
     platform::write_private_file(state.in_memory_mark(), "");
   }
+  kernel.data_folder = text::with_valid_utf8(state.data().string());
+  kernel.traces.set_budget(roster.manifest->budget);
   kernel.lanes.prepare_thread = kernel.blocking.prepare_thread =
       platform::prepare_thread_for_crashes;
   kernel.spawn = [this](kernel::Agent& parent, std::string_view entry) {

@@ -147,6 +147,7 @@ void commit(System& system, Roster next) {
   const auto is_unused = [&used](const auto& entry) { return !used.contains(entry.first); };
   std::erase_if(next.libraries, is_unused);
   std::erase_if(next.previous, is_unused);
+  system.kernel.traces.set_budget(next.manifest->budget);
   std::swap(system.roster, next);
 }
 

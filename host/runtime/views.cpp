@@ -88,7 +88,7 @@ AgentInfo Runtime::info(std::string_view name) const {
   info.plugin = spec.build.plugin;
   info.version = spec.build.version;
   info.role = spec.role;
-  info.capabilities = parse_json(spec.capabilities).as_object();
+  info.capabilities = parse_json(spec.offer).at("capabilities").as_object();
   info.config = parse_json(spec.masked_config).as_object();
   info.input_ports = spec.input_ports.value_or(info.input_ports);
   info.outputs = spec.outputs;

@@ -19,9 +19,11 @@ constexpr std::size_t most_instances = 1'000'000;
 
 class Checker {
  public:
-  Checker(const manifest::Manifest& manifest, const std::vector<const loader::Metadata*>& plugins,
+  Checker(const manifest::Manifest& manifest, const std::vector<Known>& known,
           manifest::Problems& problems)
-      : manifest_(manifest), agents_(manifest.agents), plugins_(plugins), problems_(problems) {}
+      : manifest_(manifest), agents_(manifest.agents), known_(known), problems_(problems) {
+    for (const Known& each : known) plugins_.push_back(each.metadata);
+  }
 
   void check() {
     for (std::size_t i = 0; i < agents_.size(); ++i) enrol(i);
@@ -30,6 +32,14 @@ class Checker {
       check_outputs(i);
       for (const Word& used : agents_[i].uses) {
         if (const auto index = find_named(used, "uses")) uses[i].push_back(*index);
+      }
+      if (uses[i].size() == agents_[i].uses.size()) check_needs(i, uses[i]);
+      for (const Word& address : known_[i].addresses) {
+        check_address(address);
+        const std::string_view target = kernel::Address(address.text).target;
+        if (const auto found = addresses_.find(target);
+            found != addresses_.end() && target.find(':') == std::string_view::npos)
+          uses[i].push_back(found->second);
       }
     }
     check_circles(uses);
@@ -160,20 +170,44 @@ class Checker {
     }
   }
 
+  // A role of the protocol's name will do, for a plugin that declares no protocols.
+  bool may_speak(std::size_t index, const std::string& protocol) const {
+    const AgentEntry& agent = agents_[index];
+    const loader::Metadata* const plugin = plugins_[index];
+    if (plugin == nullptr || agent.stands_in) return true;
+    return std::ranges::find(plugin->protocols, protocol) != plugin->protocols.end() ||
+           (agent.role.text.empty() ? plugin->role : agent.role.text) ==
+               protocol.substr(0, protocol.find('/'));
+  }
+
+  void check_needs(std::size_t index, const std::vector<std::size_t>& used) {
+    if (plugins_[index] == nullptr) return;
+    for (const std::string& protocol : plugins_[index]->needs) {
+      if (std::ranges::any_of(used, [&](std::size_t each) { return may_speak(each, protocol); }))
+        continue;
+      problems_.add(agents_[index].name.where,
+                    fmt::format("{} needs a {} among those that it `uses`",
+                                text::quoted(agents_[index].name.text),
+                                text::printable(protocol.substr(0, protocol.find('/')))));
+    }
+  }
+
   void check_circles(const Edges& uses) {
     const std::vector<std::size_t> circle = find_circle(uses);
     if (circle.empty()) return;
     std::vector<std::string_view> names;
     names.reserve(circle.size());
     for (const std::size_t index : circle) names.emplace_back(agents_[index].name.text);
-    problems_.add(agents_[circle.front()].uses.front().where,
+    const AgentEntry& first = agents_[circle.front()];
+    problems_.add(first.uses.empty() ? first.config_where : first.uses.front().where,
                   "uses goes in a circle, so none of these could start first: " +
                       text::shortened(fmt::format("{}", fmt::join(names, " -> ")), 400));
   }
 
   const manifest::Manifest& manifest_;
   const std::vector<AgentEntry>& agents_;
-  const std::vector<const loader::Metadata*>& plugins_;
+  const std::vector<Known>& known_;
+  std::vector<const loader::Metadata*> plugins_;
   manifest::Problems& problems_;
   std::map<std::string, std::size_t, std::less<>> addresses_;
   std::size_t instances_ = 0;
@@ -182,10 +216,9 @@ class Checker {
 
 }  // namespace
 
-void check_wiring(const manifest::Manifest& manifest,
-                  const std::vector<const loader::Metadata*>& plugins,
+void check_wiring(const manifest::Manifest& manifest, const std::vector<Known>& known,
                   manifest::Problems& problems) {
-  Checker(manifest, plugins, problems).check();
+  Checker(manifest, known, problems).check();
 }
 
 }  // namespace plugbay::runtime

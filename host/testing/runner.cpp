@@ -36,24 +36,31 @@ struct StandIn {
   }
 };
 
-void stand_in(manifest::Manifest& manifest, const std::string& name,
-              const std::vector<Rule>& rules) {
-  auto entry = std::ranges::find(manifest.agents, name,
-                                 [](const manifest::AgentEntry& each) { return each.name.text; });
-  if (entry == manifest.agents.end()) {
-    if (!manifest.autoload)
-      throw Error(Status::not_found,
-                  "the manifest has no agent " + text::quoted(name) + " to stand in for");
-    entry = manifest.agents.emplace(entry);
-    entry->name = name;
-  }
+manifest::AgentEntry& entry_of(manifest::Manifest& manifest, const std::string& name) {
+  const auto entry = std::ranges::find(
+      manifest.agents, name, [](const manifest::AgentEntry& each) { return each.name.text; });
+  if (entry != manifest.agents.end()) return *entry;
+  if (!manifest.autoload)
+    throw Error(Status::not_found,
+                "the manifest has no agent " + text::quoted(name) + " to stand in for");
+  manifest.agents.emplace_back().name = name;
+  return manifest.agents.back();
+}
+
+void stand_in(manifest::AgentEntry& entry, const manifest::AgentEntry& other) {
+  entry.plugin = other.plugin;
+  entry.yaml_config = other.yaml_config;
+  entry.config_where = other.config_where;
+}
+
+void stand_in(manifest::AgentEntry& entry, const std::vector<Rule>& rules) {
   auto make = [rules] { return StandIn{rules}; };
-  entry->built_in =
+  entry.built_in =
       std::make_shared<detail::Definition<StandIn, decltype(make)>>("stand-in", "test", make);
-  entry->stands_in = true;
-  entry->yaml_config = nullptr;
-  entry->process.reset();
-  entry->limits.reset();
+  entry.stands_in = true;
+  entry.yaml_config = nullptr;
+  entry.process.reset();
+  entry.limits.reset();
 }
 
 struct Seen {
@@ -107,6 +114,19 @@ class Session {
       }
       read_on();
     } while (timeline.fire_next(until));
+  }
+
+  void perform(const Decide& decide) {
+    const kernel::Result denial{Status::denied,
+                                "a person denied the call to " + text::quoted(decide.agent)};
+    for (kernel::Agent* agent : system_.agents_at(decide.agent)) {
+      for (const kernel::MessagePtr& oldest : agent->unapproved()) {
+        agent->decide(oldest->id(), decide.approves ? kernel::Result() : denial);
+        return perform(Advance{});
+      }
+    }
+    throw Error(Status::failed,
+                "nothing waits for approval at " + text::quoted(decide.agent) + unmatched());
   }
 
   void perform(const Expect& expect) {
@@ -243,7 +263,10 @@ TestResult run_test(const TestFile& file, const Test& test,
   TestResult result;
   manifest::Position where = test.where;
   try {
-    for (const auto& [name, rules] : test.stand_ins) stand_in(setup.manifest, name, rules);
+    for (const auto& [name, rules] : test.stand_ins)
+      stand_in(entry_of(setup.manifest, name), rules);
+    for (const manifest::AgentEntry& other : test.other_plugins)
+      stand_in(entry_of(setup.manifest, other.name.text), other);
     auto owned = std::make_unique<runtime::System>(std::move(setup), problems);
     Session session(*owned);
     Runtime runtime(std::move(owned));

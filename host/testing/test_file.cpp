@@ -85,11 +85,20 @@ void read_step(const Value& value, Test& test, Problems& problems) {
     step.where = time.where();
     step.action.emplace<Advance>().time = time.duration().value_or(Duration());
   };
+  const auto decide = [&test](bool approves) {
+    return [&test, approves](const Value& agent) {
+      Step& step = test.steps.emplace_back();
+      step.where = agent.where();
+      step.action.emplace<Decide>() = {agent.word().value_or(manifest::Word()).text, approves};
+    };
+  };
   if (value.node().entries.size() > 1)
     value.complain("a step does one thing; begin each with a \"- \"");
   value.read_keys("a step", {{"send", post(false)},
                              {"ask", post(true)},
                              {"advance", advance},
+                             {"approve", decide(true)},
+                             {"deny", decide(false)},
                              {"expect", expect(false)},
                              {"expect_no", expect(true)}});
 }
@@ -98,8 +107,14 @@ Test read_test(const Value& value, Problems& problems) {
   Test test{.name = fmt::format("line {}", value.where().line),
             .where = value.where(),
             .stand_ins = {},
+            .other_plugins = {},
             .steps = {}};
   const auto read_stand_in = [&](const Value& agent) {
+    const auto is_plugin = [](const manifest::Entry& key) {
+      return text::lower(key.key) == "plugin";
+    };
+    if (std::ranges::any_of(agent.node().entries, is_plugin))
+      return test.other_plugins.push_back(manifest::read_agent(agent, kernel::Kind::agent));
     std::vector<Rule>& rules = test.stand_ins[agent.key()];
     agent.each_item([&](const Value& rule) { rules.push_back(read_rule(rule, problems)); });
   };

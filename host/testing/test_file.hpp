@@ -46,15 +46,21 @@ struct Expect {
   bool is_absent = false;
 };
 
+struct Decide {
+  std::string agent;
+  bool approves = false;
+};
+
 struct Step {
   manifest::Position where;
-  std::variant<Post, Advance, Expect> action;
+  std::variant<Post, Advance, Expect, Decide> action;
 };
 
 struct Test {
   std::string name;
   manifest::Position where;
   std::map<std::string, std::vector<Rule>> stand_ins;
+  std::vector<manifest::AgentEntry> other_plugins;  // stand-ins too
   std::vector<Step> steps;
 };
 

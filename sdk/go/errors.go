@@ -31,6 +31,8 @@ const (
 	Cancelled     Status = C.PLUGBAY_CANCELLED      // it was given up
 	Closed        Status = C.PLUGBAY_CLOSED         // the calling instance has stopped
 	JournalFailed Status = C.PLUGBAY_JOURNAL_FAILED // the message could not be recorded
+	OverBudget    Status = C.PLUGBAY_OVER_BUDGET    // the trace has spent its budget
+	Denied        Status = C.PLUGBAY_DENIED         // a person did not approve the message
 	BadConfig     Status = C.PLUGBAY_BAD_CONFIG     // the config is not acceptable
 
 	statusOK      Status = C.PLUGBAY_OK
@@ -42,7 +44,8 @@ var statusNames = map[Status]string{
 	Crashed: "crashed", Killed: "killed", BadPlugin: "bad plugin", Unsupported: "unsupported",
 	NotFound: "not found", Full: "full", TooLarge: "too large", TooDeep: "too deep",
 	TimedOut: "timed out", Cancelled: "cancelled", Closed: "closed",
-	JournalFailed: "journal failed", BadConfig: "bad config",
+	JournalFailed: "journal failed", OverBudget: "over budget", Denied: "denied",
+	BadConfig: "bad config",
 }
 
 // Error returns the name of the status.

@@ -17,7 +17,7 @@ PIPE = {
 }
 COMMANDS = (
     "run check plugins graph new dev ps top send ask call pause resume interrupt stop"
-    " reload rollback apply log trace dead-letters replay test"
+    " chat approvals approve deny cancel reload rollback apply log trace dead-letters replay test"
 )
 
 

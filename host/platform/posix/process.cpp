@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -114,6 +115,11 @@ std::filesystem::path own_program() {
 std::vector<std::string> begin_program(int argc, char** argv) {
   handle(SIGPIPE, [](int) {});
   handle(SIGXFSZ, [](int) {});
+  // The usual 1,024 is soon reached by a plugin with a connection for each task.
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65536));
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
   return {argv, argv + argc};
 }
 

@@ -47,6 +47,8 @@ enum {
   PLUGBAY_CANCELLED = 305,
   PLUGBAY_CLOSED = 306,         /* the calling instance has stopped */
   PLUGBAY_JOURNAL_FAILED = 307, /* the message could not be recorded, so it was not accepted */
+  PLUGBAY_OVER_BUDGET = 308,    /* the trace has spent its budget, or a limit on steps */
+  PLUGBAY_DENIED = 309,         /* a person did not approve the message */
   PLUGBAY_BAD_CONFIG = 400
 };
 
@@ -199,7 +201,7 @@ typedef struct plugbay_host {
   /* Writes the name of each live instance at an address, and a newline after each. [from init] */
   plugbay_status (*find)(plugbay_instance self, plugbay_bytes address, plugbay_output* names);
 
-  /* Writes an instance's id, name, version, role and capabilities as JSON. [from init] */
+  /* Writes what an instance is and offers, as JSON (see docs/abi.md). [from init] */
   plugbay_status (*describe)(plugbay_instance self, plugbay_bytes name, plugbay_output* json);
 
   /* Ends this instance once the current call returns. After PLUGBAY_CRASHED the agent is restarted,

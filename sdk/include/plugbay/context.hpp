@@ -63,6 +63,7 @@ class Context : public Handle {
  private:
   template <class Agent>
   friend class detail::Driver;
+  friend class Group;
 
   // Made when first needed, so that an agent without coroutines stays small.
   detail::Waiting& waiting() {

@@ -28,6 +28,8 @@ enum class Status : std::int32_t {
   cancelled = PLUGBAY_CANCELLED,
   closed = PLUGBAY_CLOSED,
   journal_failed = PLUGBAY_JOURNAL_FAILED,
+  over_budget = PLUGBAY_OVER_BUDGET,
+  denied = PLUGBAY_DENIED,
   bad_config = PLUGBAY_BAD_CONFIG,
 };
 
@@ -89,6 +91,10 @@ constexpr std::string_view name_of(Status status) {
       return "closed";
     case Status::journal_failed:
       return "journal_failed";
+    case Status::over_budget:
+      return "over_budget";
+    case Status::denied:
+      return "denied";
     case Status::bad_config:
       return "bad_config";
     default:

@@ -10,12 +10,25 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace plugbay {
 
 template <class Struct>
 class Fields;
+
+// A mapping with the user's own keys, in the order written.
+template <class Value>
+using Named = std::vector<std::pair<std::string, Value>>;
+
+// In a config, as "64KiB".
+struct Size {
+  std::size_t bytes = 0;
+};
+
+// In a config: the host checks that it leads to an agent, and starts that one first.
+struct Address : std::string {};
 
 namespace detail {
 
@@ -72,6 +85,38 @@ struct Shape<std::vector<Item>> {
   }
 };
 
+// In a config, the host turns "30s" into nanoseconds.
+template <>
+struct Shape<Duration> {
+  static JsonObject schema() { return {{"type", "string"}, {"format", "plugbay-duration"}}; }
+  static Duration read(const Json& json) { return Duration(json.to_number<std::int64_t>()); }
+};
+
+template <>
+struct Shape<Size> {
+  static JsonObject schema() { return {{"type", "string"}, {"format", "plugbay-size"}}; }
+  static Size read(const Json& json) { return {json.to_number<std::size_t>()}; }
+};
+
+template <>
+struct Shape<Address> {
+  static JsonObject schema() { return {{"type", "string"}, {"format", "plugbay-address"}}; }
+  static Address read(const Json& json) { return {std::string(json.as_string())}; }
+};
+
+template <class Value>
+struct Shape<Named<Value>> {
+  static JsonObject schema() {
+    return {{"type", "object"}, {"additionalProperties", Shape<Value>::schema()}};
+  }
+  static Named<Value> read(const Json& json) {
+    Named<Value> all;
+    for (const auto& member : json.as_object())
+      all.emplace_back(member.key(), Shape<Value>::read(member.value()));
+    return all;
+  }
+};
+
 template <class Value>
 struct Shape<std::optional<Value>> : Shape<Value> {};
 
@@ -87,6 +132,8 @@ class Field {
   Field& one_of(const JsonArray& choices) { return set("enum", choices); }
   // The host keeps the value out of its logs, errors and listings.
   Field& secret() { return set("writeOnly", true); }
+  // In a config: the host makes it absolute, from the manifest's folder.
+  Field& path() { return set("format", "plugbay-path"); }
   // Any other JSON Schema keyword.
   Field& set(std::string_view keyword, const Json& value) {
     (*schema_)[keyword] = value;
@@ -98,7 +145,8 @@ class Field {
 };
 
 // Struct lists its members in `static void describe(plugbay::Fields<Struct>&)`. A member can be a
-// bool, number, std::string, Json, another described struct, or a vector or optional of those.
+// bool, number, std::string, Json, another described struct, or a vector, Named or optional of
+// those.
 template <class Struct>
 class Fields {
  public:

@@ -42,8 +42,9 @@ class Handle {
   }
   void cancel(Id request) const { host_->cancel(self_, request); }
 
-  void reply(const Message& to, const Payload& payload = Payload()) const {
-    answer(to, payload, 0, Status::ok);
+  void reply(const Message& to, const Payload& payload = Payload(),
+             std::string_view metadata = {}) const {
+    answer(to, payload, 0, Status::ok, metadata);
   }
   // An origin is plain data, so a request can be kept in saved state and answered by a later build.
   void reply(const plugbay_origin& to, const Payload& payload) const {
@@ -51,19 +52,20 @@ class Handle {
     check(host_->reply(self_, &to, &outgoing));
   }
   // One piece of a streamed answer; reply() sends the last. Throws if the caller has given up.
-  void reply_part(const Message& to, const Payload& payload) const {
-    answer(to, payload, PLUGBAY_PART, Status::ok);
+  void reply_part(const Message& to, const Payload& payload, std::string_view metadata = {}) const {
+    answer(to, payload, PLUGBAY_PART, Status::ok, metadata);
   }
   void reply_error(const Message& to, std::string_view reason,
                    Status status = Status::failed) const {
-    answer(to, reason, 0, status);
+    answer(to, reason, 0, status, {});
   }
   // For a step that works both when asked and in a pipeline.
-  void reply_or_emit(const Message& to, std::string_view port, const Payload& payload) const {
+  void reply_or_emit(const Message& to, std::string_view port, const Payload& payload,
+                     std::string_view metadata = {}) const {
     if (to.is_request()) {
-      reply(to, payload);
+      reply(to, payload, metadata);
     } else {
-      emit(port, payload, {.priority = to.priority(), .cause = &to.origin()});
+      emit(port, payload, {.priority = to.priority(), .metadata = metadata, .cause = &to.origin()});
     }
   }
 
@@ -93,7 +95,7 @@ class Handle {
     }
     return names;
   }
-  // An instance's id, name, version, role and capabilities, as JSON.
+  // What an instance is and offers, as JSON.
   std::string describe(std::string_view name) const {
     detail::TextOutput json;
     check(host_->describe(self_, to_abi(name), &json));
@@ -140,8 +142,10 @@ class Handle {
   }
 
  private:
-  void answer(const Message& to, const Payload& payload, std::uint32_t flags, Status status) const {
-    plugbay_outgoing outgoing = to_abi(to.from(), payload, {.priority = to.priority()}, flags);
+  void answer(const Message& to, const Payload& payload, std::uint32_t flags, Status status,
+              std::string_view metadata) const {
+    plugbay_outgoing outgoing =
+        to_abi(to.from(), payload, {.priority = to.priority(), .metadata = metadata}, flags);
     outgoing.status = to_abi(status);
     check(host_->reply(self_, &to.origin(), &outgoing));
   }

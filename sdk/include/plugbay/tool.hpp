@@ -24,6 +24,7 @@ class ToolAgent {
     plugin["tools"].emplace_array().emplace_back(std::move(tool));
     if constexpr (requires { Tool::effects; }) plugin["effects"] = Tool::effects;
     if constexpr (requires { Tool::repeatable; }) plugin["repeatable"] = Tool::repeatable;
+    if constexpr (requires { Tool::approval; }) plugin["approval"] = Tool::approval;
     return to_text(plugin);
   }
 

@@ -28,6 +28,8 @@ class Status(enum.IntEnum):
     CANCELLED = 305
     CLOSED = 306
     JOURNAL_FAILED = 307
+    OVER_BUDGET = 308
+    DENIED = 309
     BAD_CONFIG = 400
 
     @classmethod

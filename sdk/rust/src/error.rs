@@ -69,6 +69,10 @@ statuses! {
     Closed = 306,
     /// The message could not be recorded, so it was not accepted.
     JournalFailed = 307,
+    /// The trace has spent its budget, or a limit on steps.
+    OverBudget = 308,
+    /// A person did not approve the message.
+    Denied = 309,
     /// The config is not acceptable.
     BadConfig = 400,
 }

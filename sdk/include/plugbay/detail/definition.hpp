@@ -1,6 +1,8 @@
 // The ABI descriptor of a C++ agent type.
 #pragma once
 
+#include <plugbay/check.h>
+
 #include <plugbay/detail/driver.hpp>
 
 #include <concepts>
@@ -19,7 +21,7 @@ struct DefaultFactory {
 template <class Agent>
 concept Configured = requires(Agent agent) { agent.config.load(decltype(agent.config)::schema()); };
 
-// It holds no statics: g++ shares those of templates between libraries by default.
+// It holds no statics that change: g++ shares those of templates between libraries by default.
 template <class Agent, class Factory = DefaultFactory<Agent>>
 class Definition : public plugbay_plugin {
  public:
@@ -37,6 +39,7 @@ class Definition : public plugbay_plugin {
     bind_lifecycle();
     bind_inspection();
     bind_state();
+    bind_check();
   }
   Definition(const Definition&) = delete;
   Definition& operator=(const Definition&) = delete;
@@ -143,6 +146,25 @@ class Definition : public plugbay_plugin {
         return call(self, out, [&](Agent& agent, Context&) { feed(agent, saved_by, view(state)); });
       };
     }
+  }
+
+  void bind_check() {
+    if constexpr (requires { requires decltype(Agent::config)::is_checked; }) {
+      extension = [](plugbay_bytes wanted, std::uint32_t revision) -> const void* {
+        static constexpr plugbay_check table{sizeof table, &check_config};
+        return view(wanted) == PLUGBAY_CHECK_NAME && revision == PLUGBAY_CHECK_REVISION ? &table
+                                                                                        : nullptr;
+      };
+    }
+  }
+
+  // A config that cannot even be read is left for init to report.
+  static void check_config(plugbay_bytes config, plugbay_output* out) {
+    TextOutput unused;
+    guard(&unused, [&] {
+      out->write(out, to_abi(decltype(Agent::config)::mistakes_in(view(config))));
+      return PLUGBAY_OK;
+    });
   }
 
   // Only an agent that takes the version can be trusted with another version's state.

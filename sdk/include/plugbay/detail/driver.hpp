@@ -67,6 +67,8 @@ class Driver {
       schedule_run();
     }
     coroutines().jobs.erase(task);
+    if constexpr (requires { agent.on_interrupt(context, task); })
+      agent.on_interrupt(context, task);
   }
 
   plugbay_status stop(std::int32_t reason) {

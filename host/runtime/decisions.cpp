@@ -1,0 +1,51 @@
+// What people decide about a running system: approvals, and the end of a trace.
+#include <algorithm>
+
+#include "kernel/host_api.hpp"
+#include "runtime/system.hpp"
+#include "text/text.hpp"
+
+namespace plugbay {
+namespace {
+
+void decide(runtime::System& system, const Approval& approval, const kernel::Result& verdict) {
+  kernel::Agent* const agent = system.kernel.registry.find(approval.agent);
+  if (agent == nullptr || !agent->decide(approval.message.id(), verdict))
+    throw Error(Status::not_found, "that message no longer waits for approval");
+  system.journal.sync().throw_if_failed();
+}
+
+}  // namespace
+
+std::vector<Approval> Runtime::approvals() const {
+  std::vector<Approval> all;
+  for (const kernel::Agent* agent : system_->kernel.registry.all()) {
+    for (const kernel::MessagePtr& message : agent->unapproved())
+      all.push_back({agent->name(), Message(kernel::host_api(), *message), message->timestamp});
+  }
+  std::ranges::stable_sort(all, {}, &Approval::since);
+  return all;
+}
+
+void Runtime::approve(const Approval& approval) {
+  decide(*system_, approval, {});
+}
+
+void Runtime::deny(const Approval& approval, std::string_view reason) {
+  const std::string why = reason.empty() ? "" : ": " + system_->reporter.reason(reason);
+  decide(*system_, approval,
+         {Status::denied, "a person denied the call to " + text::quoted(approval.agent) + why});
+}
+
+std::size_t Runtime::cancel(Id trace) {
+  kernel::Kernel& kernel = system_->kernel;
+  const kernel::Result why{Status::cancelled, "the trace was cancelled"};
+  kernel.traces.cancel(trace);
+  std::size_t ended = 0;
+  for (kernel::Agent* agent : kernel.registry.all()) ended += agent->cancel_trace(trace, why);
+  ended += kernel.requests.cancel_trace(trace, why);
+  system_->journal.sync().throw_if_failed();
+  return ended;
+}
+
+}  // namespace plugbay
