@@ -18,6 +18,7 @@ bundle(examples/team-worker)
 bundle(examples/upper)
 bundle(tools/calculator JSON)
 
+include(team.cmake)
 add_subdirectory(scripting/lua)
 if(TARGET plugbay_child)
   plugbay_add_plugin(python_loader scripting/python/loader.cpp

@@ -3,6 +3,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Site  # noqa: E402
+from provider import Provider  # noqa: E402
 from system import WINDOWS  # noqa: E402
 
 
@@ -21,3 +22,10 @@ def site(tmp_path):
     site = Site(folder)
     yield site
     site.close()
+
+
+@pytest.fixture
+def provider():
+    provider = Provider()
+    yield provider
+    provider.close()

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from harness import PATIENCE, eventually
 from system import ROOT
+from team import next_approval
 
 
 def config(name):
@@ -16,6 +17,7 @@ def config(name):
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda p: p.name)
+@pytest.mark.linux
 def test_every_config_passes_check(site, path):
     assert "ok" in site.command("check", path).stdout
 
@@ -122,3 +124,20 @@ def test_control_characters_do_not_reach_a_terminal(site):
         shown += os.read(reader, 65536)
     assert b"\\x1b[2Jfirst" in shown
     assert b"\x1b" not in shown and "\x9b".encode() not in shown
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize("name", ["documents", "triage", "debate"])
+def test_the_teams_pass_their_offline_tests(site, name):
+    assert " 0 failed" in site.command("test", ROOT / f"configs/tests/{name}.yaml").stdout
+
+
+@pytest.mark.linux
+def test_triage_goes_from_a_line_in_a_log_to_a_report(site, provider):
+    provider.answer = ['{"severity": "high", "summary": "No room"}']
+    site.env["MODEL_URL"] = provider.url + "/v1"
+    site.start(config("triage.yaml"))
+    (site.folder / "app.log").write_text("INFO fine\nERROR disk full\n")
+    site.command("approve", next_approval(site)["id"])
+    eventually(lambda: site.output() == "high: No room\n")
+    assert (site.folder / "incidents.md").read_text() == "- No room\n  `ERROR disk full`\n"

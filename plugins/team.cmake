@@ -1,0 +1,72 @@
+# The plugins that make a team of agents, and the code that they share.
+
+# They use the same headers, which take most of the time to compile.
+function(share_team_settings target)
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}" "${UTFCPP_INCLUDE_DIR}")
+  target_link_libraries(${target} PRIVATE Plugbay::json Threads::Threads)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 DEFINE_SYMBOL "")
+    # In one unit, g++ takes each source for a header.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+    if(target STREQUAL team_agency)
+      target_precompile_headers(${target} PRIVATE <filesystem> <fstream> <set> <plugbay/config.hpp>
+        <plugbay/protocols/model.hpp> common/text.hpp)
+    else()
+      target_precompile_headers(${target} REUSE_FROM team_agency)
+    endif()
+  endif()
+endfunction()
+
+function(team_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${name} STATIC EXCLUDE_FROM_ALL ${sources})
+  set_target_properties(${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+  target_link_libraries(${name} PUBLIC ${ARGN})
+  share_team_settings(${name})
+endfunction()
+
+function(team_plugin folder)
+  cmake_path(GET folder FILENAME name)
+  bundle(${folder})
+  share_team_settings(${name})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+
+find_package(Threads REQUIRED)
+
+team_library(team_agency common/agency)
+team_plugin(reasoners/reasoner team_agency)
+team_plugin(coordinators/coordinator team_agency)
+foreach(folder IN ITEMS coordinators/workflow models/router models/scripted sources/follow
+                        sources/schedule tools/clock tools/files)
+  team_plugin(${folder})
+endforeach()
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
+team_plugin(tools/exec)
+
+find_package(CURL 7.85)
+if(CURL_FOUND)
+  team_library(team_http common/http CURL::libcurl)
+  team_library(team_provider models/common team_http)
+  team_plugin(models/openai team_provider)
+  team_plugin(models/anthropic team_provider)
+  team_plugin(tools/fetch team_http)
+else()
+  message(WARNING "openai, anthropic and fetch are left out (Debian: libcurl4-openssl-dev)")
+endif()
+
+find_package(SQLite3 3.35)
+find_library(UTF8PROC_LIBRARY utf8proc)
+if(SQLite3_FOUND AND UTF8PROC_LIBRARY)
+  team_plugin(memory/memory SQLite::SQLite3 ${UTF8PROC_LIBRARY})
+  # For the scan of its vectors.
+  target_compile_options(memory PRIVATE -ftree-vectorize $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+else()
+  message(WARNING "memory is left out (Debian: libsqlite3-dev libutf8proc-dev)")
+endif()

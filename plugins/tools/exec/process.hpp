@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace command {
+
+struct Launch {
+  std::string program;  // a path
+  std::vector<std::string> words;
+  std::vector<std::string> environment;
+  std::string folder;
+  std::string input;
+};
+
+struct Ending {
+  std::string failure;  // empty if it exited with 0
+  std::string output;
+  std::string errors;  // their end
+};
+
+// Runs it to its end. `look` is called now and then with the size of the output so far. If that
+// throws, and in any case at the end, all that the program has started is killed.
+Ending run(const Launch& launch, const std::function<void(std::size_t)>& look);
+
+}  // namespace command
