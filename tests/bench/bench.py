@@ -14,6 +14,7 @@ import latency
 import scale
 import start_up
 import tables
+import teams
 import throughput
 from processes import FailedRun
 from rows import HEADLINE_WORKLOADS, Row, summarise
@@ -29,6 +30,9 @@ COMPARISONS = {
     "idle-agents": idle_agents.measure,
     "start-up": start_up.measure,
     "scale": scale.measure,
+    "react": teams.react,
+    "conversations": teams.conversations,
+    "search": teams.search,
 }
 
 
@@ -68,7 +72,7 @@ def install(options: argparse.Namespace) -> None:
     parts = ["chart"] if options.chart else []
     if not options.saved and COMPARISONS.keys() & options.workloads:
         parts += options.systems
-    if not options.saved and endurance.WORKLOADS.keys() & options.workloads:
+    if not options.saved and {*endurance.WORKLOADS, "search"} & {*options.workloads}:
         parts.append("endurance")
     subprocess.run([HERE / "install.sh", *parts], stdout=sys.stderr, check=True)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import idle_agents
 import scale
 import start_up
+import teams
 from rows import HEADLINE_WORKLOADS, RATE, Row
 from systems import PYTHON_PEERS
 
@@ -105,10 +106,17 @@ def growth(figures: Figures, threads: int) -> Iterator[Target]:
         yield Target(f"scale: cost per message with 10x the {what}", threads, cost, "at most", 1.5)
 
 
+def team_costs(figures: Figures, threads: int) -> Iterator[Target]:
+    cost = figures.against(teams.STEP_CPU, threads, "langgraph")
+    yield Target(f"{teams.STEP_CPU} over langgraph", threads, cost, "under", 0.05)
+    for name, bound, unit in ((teams.PEAK, 150, " MiB"), (teams.SEARCH, 50, " ms")):
+        yield Target(name, threads, figures.ours(name, threads), "under", bound, unit)
+
+
 def measured_targets(rows: list[Row]) -> list[Target]:
     figures = Figures(rows)
     targets = [*speed(figures), *second_thread(figures, rows)]
-    for group in (large_and_isolated, footprint, growth):
+    for group in (large_and_isolated, footprint, growth, team_costs):
         for threads in sorted({row["threads"] for row in rows}):
             targets += group(figures, threads)
     return [target for target in targets if target.measured is not None]
