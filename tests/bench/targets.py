@@ -107,8 +107,9 @@ def growth(figures: Figures, threads: int) -> Iterator[Target]:
 
 
 def team_costs(figures: Figures, threads: int) -> Iterator[Target]:
-    cost = figures.against(teams.STEP_CPU, threads, "langgraph")
-    yield Target(f"{teams.STEP_CPU} over langgraph", threads, cost, "under", 0.05)
+    for name in teams.STEP_CPU.values():
+        cost = figures.against(name, threads, "langgraph")
+        yield Target(f"{name}, over langgraph", threads, cost, "under", 0.05)
     for name, bound, unit in ((teams.PEAK, 150, " MiB"), (teams.SEARCH, 50, " ms")):
         yield Target(name, threads, figures.ours(name, threads), "under", bound, unit)
 

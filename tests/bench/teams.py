@@ -22,8 +22,8 @@ from systems import PEERS, VENV_PYTHON
 from team import call, reasoner
 from trials import Plan
 
-STEP_CPU = "react: CPU time of a step"
-STEP_TIME = "react: time of a step, with the server's"
+STEP_CPU = {width: f"react: CPU time of a step, {width} at once" for width in (1, 25)}
+STEP_TIME = "react: time of a step alone, with the server's"
 PEAK = "conversations: peak memory"
 SEARCH = "search: slowest"
 TOOL_CALLS = 4
@@ -79,25 +79,27 @@ def converse(site: Site, count: int) -> tuple[float, float]:
     return after[0] - before[0], after[1] - before[1]
 
 
-def plugbay_steps(site: Site, url: str) -> tuple[int, float, float]:
-    start_reasoner(site, url, max_concurrent_tasks=1)
+def plugbay_steps(site: Site, url: str, width: int) -> tuple[int, float, float]:
+    start_reasoner(site, url, max_concurrent_tasks=width)
     converse(site, 100)
-    return 1000, *converse(site, 1000)
+    return 2000, *converse(site, 2000)
 
 
-def langgraph_steps(_: Site, url: str) -> tuple[int, float, float]:
-    command = [VENV_PYTHON, "-W", "ignore", PEERS / "python/langgraph_react.py", url, "50", ANSWER]
-    cpu, wall = map(float, subprocess.check_output(command).split())
+def langgraph_steps(_: Site, url: str, width: int) -> tuple[int, float, float]:
+    peer = [VENV_PYTHON, "-W", "ignore", PEERS / "python/langgraph_react.py"]
+    cpu, wall = map(float, subprocess.check_output([*peer, url, "50", str(width), ANSWER]).split())
     return 50, cpu, wall
 
 
 def react(_: str, plan: Plan) -> Iterator[Sample]:
     runs = {"plugbay": plugbay_steps, "langgraph": langgraph_steps}
     for system in [name for name in runs if name in plan.systems] * plan.rounds:
-        with stage(0) as (site, url):
-            questions, *times = runs[system](site, url)
-        for name, seconds in zip((STEP_CPU, STEP_TIME), times, strict=True):
-            yield Sample(name, 2, system, seconds / questions / STEPS * 1e6, "µs")
+        for width, name in STEP_CPU.items():
+            with stage(0) as (site, url):
+                questions, cpu, wall = runs[system](site, url, width)
+            yield Sample(name, 2, system, cpu / questions / STEPS * 1e6, "µs")
+            if width == 1:
+                yield Sample(STEP_TIME, 2, system, wall / questions / STEPS * 1e6, "µs")
 
 
 def conversations(_: str, plan: Plan) -> Iterator[Sample]:

@@ -1,10 +1,13 @@
 #include "common/http/client.hpp"
 
 #include <curl/curl.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <array>
 #include <mutex>
 #include <plugbay/detail/output.hpp>
+#include <system_error>
 #include <thread>
 
 #include "common/text.hpp"
@@ -17,6 +20,11 @@ using Clock = std::chrono::steady_clock;
 constexpr long connections_kept = 1024;
 constexpr long seconds_to_connect = 30;
 constexpr long upload_buffer = 16L << 10;
+
+struct Cleanup {
+  void operator()(CURL* easy) const { curl_easy_cleanup(easy); }
+};
+using Easy = std::unique_ptr<CURL, Cleanup>;
 
 struct Transfer {
   explicit Transfer(plugbay::Id its_id, std::unique_ptr<Exchange> owner)
@@ -50,13 +58,14 @@ struct Transfer {
     return self->guarded([&] { self->exchange->on_data(self->head, {bytes, size}); }) ? size : 0;
   }
 
-  void prepare() {
+  void prepare(Easy used) {
     const Request& request = exchange->request;
     head = {};
     curl_slist* lines = curl_slist_append(nullptr, "Expect:");
     for (const std::string& line : request.headers) lines = curl_slist_append(lines, line.c_str());
     headers.reset(lines);
-    easy.reset(curl_easy_init());
+    easy = std::move(used);
+    easy ? curl_easy_reset(easy.get()) : easy.reset(curl_easy_init());
     const auto set = [this](CURLoption option, auto value) {
       curl_easy_setopt(easy.get(), option, value);
     };
@@ -92,7 +101,7 @@ struct Transfer {
   std::unique_ptr<Exchange> exchange;
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, curl_slist_free_all};
   std::array<char, CURL_ERROR_SIZE> error{};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy{nullptr, curl_easy_cleanup};
+  Easy easy;
   Head head;
   bool has_failed = false;
 };
@@ -102,6 +111,7 @@ struct Transfer {
 class Client::Loop {
  public:
   Loop() {
+    if (bell_ < 0) throw std::system_error(errno, std::generic_category(), "eventfd");
     curl_global_init(CURL_GLOBAL_DEFAULT);
     multi_ = curl_multi_init();
     curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, connections_kept);
@@ -111,15 +121,19 @@ class Client::Loop {
     order({}, nullptr);
     thread_.join();
     while (!transfers_.empty()) drop(transfers_.begin()->first);
+    spare_.reset();
     curl_multi_cleanup(multi_);
     curl_global_cleanup();
+    ::close(bell_);
   }
 
   // No exchange means to cancel, and no id either, to end.
   void order(plugbay::Id id, std::unique_ptr<Exchange> exchange) {
-    const std::lock_guard lock(mutex_);
-    if (orders_.empty()) curl_multi_wakeup(multi_);
+    std::unique_lock lock(mutex_);
+    const bool is_first = orders_.empty();
     orders_.emplace_back(id, std::move(exchange));
+    lock.unlock();
+    if (is_first) ::eventfd_write(bell_, 1);
   }
 
  private:
@@ -136,7 +150,10 @@ class Client::Loop {
       const Clock::duration wait =
           retries_.empty() ? std::chrono::hours(1) : retries_.begin()->first - Clock::now();
       const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(wait).count();
-      curl_multi_poll(multi_, nullptr, 0, std::max(0, static_cast<int>(milliseconds)), nullptr);
+      curl_waitfd bell{bell_, CURL_WAIT_POLLIN, 0};
+      curl_multi_wait(multi_, &bell, 1, std::max(0, static_cast<int>(milliseconds)), nullptr);
+      eventfd_t rings = 0;
+      if (bell.revents != 0) ::eventfd_read(bell_, &rings);
     }
   }
 
@@ -153,7 +170,7 @@ class Client::Loop {
   }
 
   void begin(Transfer& transfer) {
-    transfer.prepare();
+    transfer.prepare(std::move(spare_));
     curl_multi_add_handle(multi_, transfer.easy.get());
   }
 
@@ -161,7 +178,7 @@ class Client::Loop {
     Transfer* transfer = nullptr;
     curl_easy_getinfo(easy, CURLINFO_PRIVATE, &transfer);
     curl_multi_remove_handle(multi_, easy);
-    transfer->easy.reset();
+    spare_ = std::move(transfer->easy);
     std::optional<plugbay::Duration> delay;
     if (!transfer->has_failed) {
       transfer->guarded(
@@ -180,7 +197,9 @@ class Client::Loop {
       curl_multi_remove_handle(multi_, dropped.mapped().easy.get());
   }
 
+  int bell_ = ::eventfd(0, EFD_CLOEXEC);  // which costs less than libcurl's pair of sockets
   CURLM* multi_;
+  Easy spare_;
   std::map<plugbay::Id, Transfer> transfers_;
   std::multimap<Clock::time_point, plugbay::Id> retries_;
   std::mutex mutex_;

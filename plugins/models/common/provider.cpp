@@ -89,7 +89,7 @@ class ModelExchange final : public http::Exchange {
       throw Error(status_for(head.status), "the model's server answered " +
                                                std::to_string(head.status) + ": " + complaint());
     } else {
-      reading_->take_whole(parsed(body_));
+      read(body_, &Reading::take_whole);
     }
     reading_->finish();
     if (reading_->embeddings) {
@@ -112,20 +112,20 @@ class ModelExchange final : public http::Exchange {
            common::lower(head.field("content-type")).starts_with("text/event-stream");
   }
 
-  static Json parsed(std::string_view text) {
-    Json body;
+  void read(std::string_view text, void (Reading::*take_it)(const Json&)) {
+    std::optional<plugbay::Glance> body;
     try {
-      body = plugbay::parse_json(text);
+      body.emplace(text);
     } catch (const Error&) {
       throw Error(Status::failed,
                   "the model's server sent what is not JSON: " + common::quoted(text));
     }
-    throw_if_error(body);
-    return body;
+    throw_if_error(*body);
+    ((*reading_).*take_it)(*body);
   }
 
   void take(const std::string& data) {
-    data == "[DONE]" ? reading_->take_done() : reading_->take_event(parsed(data));
+    data == "[DONE]" ? reading_->take_done() : read(data, &Reading::take_event);
   }
 
   std::string complaint() const try {
@@ -224,6 +224,7 @@ void Provider::submit(plugbay::Context& ctx, const plugbay::Message& message,
   request = {std::move(query.url), std::move(query.headers),
              plugbay::to_text(std::move(query.body)), settings.ca_file,
              exchange->streams ? 300s : 600s};
+  if (!query.written.empty()) request.body.insert(1, query.written += ',');
   request.headers.emplace_back("Content-Type: application/json");
   for (const auto& [name, value] : settings.headers)
     request.headers.push_back(std::string(name).append(": ").append(value));

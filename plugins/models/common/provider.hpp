@@ -44,7 +44,7 @@ struct Settings {
   std::string key() const;
 };
 
-// Reads one answer of the provider's, whole or event by event.
+// Reads one answer of the provider's, whole or event by event. What it is given is a Glance.
 class Reading {
  public:
   virtual ~Reading() = default;
@@ -68,6 +68,7 @@ struct Query {
   std::vector<std::string> headers;
   JsonObject body;
   std::unique_ptr<Reading> reading;
+  std::string written = {};  // more members of the body, as text
 };
 
 class Provider {

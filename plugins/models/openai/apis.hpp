@@ -5,6 +5,8 @@
 
 namespace models::openai {
 
+// For a Query's `written`.
+std::string chat_conversation(const model::Request& request);
 JsonObject chat_body(const model::Request& request, bool streams, const char* limit_key);
 // `unique` makes ids for the tool calls of a server that gives none.
 std::unique_ptr<Reading> chat_reading(std::string unique);

@@ -4,15 +4,18 @@
 namespace models::openai {
 namespace {
 
+using plugbay::append_json_string;
 using plugbay::items_at;
 using plugbay::json_at;
 using plugbay::text_at;
 
 constexpr std::string_view chat_dialect = "openai.chat";
 
-void hand_back(const Json& provider, JsonObject& into) {
-  if (const JsonObject* kept = json_at(provider, chat_dialect).if_object())
-    into.insert(kept->begin(), kept->end());
+// Ends the object that is open.
+void hand_back(const Json& provider, std::string& out) {
+  const Json& kept = json_at(provider, chat_dialect);
+  if (!kept.is_object() || kept.get_object().empty()) return out.push_back('}');
+  out.append(",").append(plugbay::to_text(kept), 1);
 }
 
 // Keeps the keys that are not the API's own, such as a thought's signature.
@@ -34,21 +37,22 @@ void keep_others(const Json& given, std::initializer_list<std::string_view> know
   }
 }
 
-JsonObject chat_message(const model::Turn& turn) {
-  JsonObject out{{"role", turn.role}, {"content", turn.content}};
-  if (turn.role == "tool") out["tool_call_id"] = turn.tool_call_id;
-  if (!turn.tool_calls.empty()) {
-    if (turn.content.empty()) out["content"] = nullptr;
-    JsonArray& calls = out["tool_calls"].emplace_array();
-    for (const model::ToolCall& call : turn.tool_calls) {
-      JsonObject each{{"id", call.id}, {"type", "function"}};
-      each["function"] = JsonObject{{"name", call.name}, {"arguments", call.arguments}};
-      hand_back(call.provider, each);
-      calls.emplace_back(std::move(each));
-    }
+// Straight to text, since every step of a conversation writes all of it again.
+void append_message(std::string& out, const model::Turn& turn) {
+  append_json_string(out += R"({"role":)", turn.role);
+  out += R"(,"content":)";
+  turn.content.empty() && !turn.tool_calls.empty() ? void(out += "null")
+                                                   : append_json_string(out, turn.content);
+  if (turn.role == "tool") append_json_string(out += R"(,"tool_call_id":)", turn.tool_call_id);
+  for (const model::ToolCall& call : turn.tool_calls) {
+    out += &call == turn.tool_calls.data() ? R"(,"tool_calls":[)" : ",";
+    append_json_string(out += R"({"type":"function","id":)", call.id);
+    append_json_string(out += R"(,"function":{"name":)", call.name);
+    append_json_string(out += R"(,"arguments":)", call.arguments);
+    hand_back(call.provider, out += '}');
+    if (&call == &turn.tool_calls.back()) out += ']';
   }
   hand_back(turn.provider, out);
-  return out;
 }
 
 class ChatReading final : public Reading {
@@ -135,17 +139,22 @@ class ChatReading final : public Reading {
 
 }  // namespace
 
+std::string chat_conversation(const model::Request& request) {
+  std::string out = R"("messages":[)";
+  for (const model::Turn& turn : request.messages)
+    append_message(out.back() == '[' ? out : out += ',', turn);
+  for (const plugbay::tool::Offer& tool : request.tools) {
+    out += &tool == request.tools.data() ? R"(],"tools":[)" : ",";
+    append_json_string(out += R"({"type":"function","function":{"name":)", tool.name);
+    append_json_string(out += R"(,"description":)", tool.description);
+    plugbay::append_json(out += R"(,"parameters":)", tool.schema);
+    out += "}}";
+  }
+  return out += ']';
+}
+
 JsonObject chat_body(const model::Request& request, bool streams, const char* limit_key) {
   JsonObject body;
-  JsonArray& messages = body["messages"].emplace_array();
-  for (const model::Turn& turn : request.messages) messages.emplace_back(chat_message(turn));
-  JsonArray tools;
-  for (const plugbay::tool::Offer& tool : request.tools) {
-    JsonObject& each = tools.emplace_back(JsonObject{{"type", "function"}}).as_object();
-    each["function"] = JsonObject{
-        {"name", tool.name}, {"description", tool.description}, {"parameters", tool.schema}};
-  }
-  if (!tools.empty()) body["tools"] = std::move(tools);
   if (!request.schema.is_null()) {
     body["response_format"] =
         JsonObject{{"type", "json_schema"},

@@ -46,8 +46,10 @@ class Agent : public Provider {
       return query("/responses", responses_body(request, streams(message)), responses_reading());
     // Ollama reads only the older name, which OpenAI's reasoning models refuse.
     const char* const limit_key = is_openai_ ? "max_completion_tokens" : "max_tokens";
-    return query("/chat/completions", chat_body(request, streams(message), limit_key),
-                 chat_reading(std::to_string(message.id().low)));
+    Query chat = query("/chat/completions", chat_body(request, streams(message), limit_key),
+                       chat_reading(std::to_string(message.id().low)));
+    chat.written = chat_conversation(request);
+    return chat;
   }
 
   Query query(const char* path, JsonObject body, std::unique_ptr<Reading> reading) const {

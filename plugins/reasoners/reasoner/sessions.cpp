@@ -11,9 +11,9 @@ constexpr std::size_t most_bytes = 32U << 20U;
 constexpr std::size_t bytes_of_a_session = 1024;
 
 std::string json_of(std::span<const plugbay::model::Turn> exchange) {
-  JsonArray turns;
-  for (const plugbay::model::Turn& turn : exchange) turns.emplace_back(to_json(turn));
-  return plugbay::to_text(std::move(turns));
+  std::string text;
+  plugbay::model::append_list(text, exchange);
+  return text;
 }
 
 }  // namespace

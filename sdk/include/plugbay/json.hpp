@@ -13,6 +13,7 @@
 #include <cmath>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace plugbay {
 
@@ -22,11 +23,12 @@ using JsonArray = boost::json::array;
 
 constexpr std::size_t max_json_depth = 64;
 
-inline Json parse_json(std::string_view text, std::size_t max_depth = max_json_depth) {
+inline Json parse_json(std::string_view text, std::size_t max_depth = max_json_depth,
+                       boost::json::storage_ptr memory = {}) {
   boost::json::parse_options options;
   options.max_depth = max_depth;
   boost::json::error_code error;
-  Json value = boost::json::parse(text, error, {}, options);
+  Json value = boost::json::parse(text, error, std::move(memory), options);
   if (error) throw Error(Status::invalid, "not valid JSON: " + error.message());
   return value;
 }
@@ -43,13 +45,35 @@ inline std::string to_text(double number) {
   return {first, written.ptr};
 }
 
+// Boost.JSON's writer costs more to set up than most texts take to write.
+inline void append_json_string(std::string& out, std::string_view text) {
+  const auto is_special = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
+  out += '"';
+  while (true) {
+    const auto* const special = std::find_if(text.data(), text.data() + text.size(), is_special);
+    const auto plain = static_cast<std::size_t>(special - text.data());
+    out.append(text.data(), plain);
+    if (plain == text.size()) break;
+    constexpr std::string_view named = "\"\\\b\f\n\r\t";
+    constexpr std::string_view digits = "0123456789abcdef";
+    if (const std::size_t at = named.find(*special); at != std::string_view::npos) {
+      (out += '\\') += R"("\bfnrt)"[at];
+    } else {
+      ((out += "\\u00") += digits[*special / 16]) += digits[*special % 16];
+    }
+    text.remove_prefix(plain + 1);
+  }
+  out += '"';
+}
+
 inline void append_json(std::string& out, const Json& value) {
   std::string_view separator;
   if (const JsonObject* object = value.if_object()) {
     out += '{';
     for (const auto& member : *object) {
       out += std::exchange(separator, ",");
-      out += boost::json::serialize(member.key()) + ':';
+      append_json_string(out, member.key());
+      out += ':';
       append_json(out, member.value());
     }
     out += '}';
@@ -60,6 +84,10 @@ inline void append_json(std::string& out, const Json& value) {
       append_json(out, item);
     }
     out += ']';
+  } else if (value.is_string()) {
+    append_json_string(out, value.get_string());
+  } else if (value.is_int64()) {
+    out += std::to_string(value.get_int64());
   } else {
     out += value.is_double() ? to_text(value.get_double()) : boost::json::serialize(value);
   }

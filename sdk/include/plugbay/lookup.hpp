@@ -3,6 +3,8 @@
 
 #include <plugbay/json.hpp>
 
+#include <array>
+#include <boost/json/monotonic_resource.hpp>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -10,6 +12,19 @@
 #include <vector>
 
 namespace plugbay {
+
+// JSON that is read and then dropped, parsed with next to no allocation. A value that is to outlast
+// it must be assigned to another, since a plain copy would share its memory.
+class Glance {
+ public:
+  explicit Glance(std::string_view text) : value_(parse_json(text, max_json_depth, &memory_)) {}
+  operator const Json&() const { return value_; }
+
+ private:
+  std::array<unsigned char, 8192> first_block_;
+  boost::json::monotonic_resource memory_{first_block_.data(), first_block_.size()};
+  Json value_;
+};
 
 inline const Json& json_at(const Json& object, std::string_view key) {
   static const Json null;

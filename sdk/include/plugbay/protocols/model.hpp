@@ -61,17 +61,36 @@ struct Embeddings {
   std::string model = {};
 };
 
-inline JsonObject to_json(const Turn& turn) {
-  JsonObject out{{"role", turn.role}, {"content", turn.content}};
+// Written straight to text, since every step of a conversation writes all of it again.
+inline void append_json(std::string& out, const Turn& turn) {
+  append_json_string(out += R"({"role":)", turn.role);
+  append_json_string(out += R"(,"content":)", turn.content);
   for (const ToolCall& call : turn.tool_calls) {
-    JsonObject each{{"id", call.id}, {"name", call.name}, {"arguments", call.arguments}};
-    if (!call.provider.is_null()) each["provider"] = call.provider;
-    out.emplace("tool_calls", JsonArray()).first->value().as_array().push_back(std::move(each));
+    out += &call == turn.tool_calls.data() ? R"(,"tool_calls":[)" : ",";
+    append_json_string(out += R"({"id":)", call.id);
+    append_json_string(out += R"(,"name":)", call.name);
+    append_json_string(out += R"(,"arguments":)", call.arguments);
+    if (!call.provider.is_null()) plugbay::append_json(out += R"(,"provider":)", call.provider);
+    out += &call == &turn.tool_calls.back() ? "}]" : "}";
   }
-  if (!turn.tool_call_id.empty()) out["tool_call_id"] = turn.tool_call_id;
-  if (turn.is_error) out["is_error"] = true;
-  if (!turn.provider.is_null()) out["provider"] = turn.provider;
-  return out;
+  if (!turn.tool_call_id.empty())
+    append_json_string(out += R"(,"tool_call_id":)", turn.tool_call_id);
+  if (turn.is_error) out += R"(,"is_error":true)";
+  if (!turn.provider.is_null()) plugbay::append_json(out += R"(,"provider":)", turn.provider);
+  out += '}';
+}
+
+inline void append_json(std::string& out, const tool::Offer& offer) {
+  append_json_string(out += R"({"name":)", offer.name);
+  append_json_string(out += R"(,"description":)", offer.description);
+  plugbay::append_json(out += R"(,"schema":)", offer.schema);
+  out += '}';
+}
+
+inline void append_list(std::string& out, const auto& turns_or_offers) {
+  out += '[';
+  for (const auto& each : turns_or_offers) append_json(out.back() == '[' ? out : out += ',', each);
+  out += ']';
 }
 
 inline Turn read_turn(const Json& given) {
@@ -80,8 +99,8 @@ inline Turn read_turn(const Json& given) {
     const Json& arguments = json_at(call, "arguments");
     turn.tool_calls.push_back(
         {std::string(text_at(call, "id")), std::string(text_at(call, "name")),
-         arguments.is_object() ? to_text(arguments) : std::string(text_of(arguments)),
-         json_at(call, "provider")});
+         arguments.is_object() ? to_text(arguments) : std::string(text_of(arguments))});
+    turn.tool_calls.back().provider = json_at(call, "provider");
   }
   turn.tool_call_id = text_at(given, "tool_call_id");
   turn.is_error = flag_at(given, "is_error");
@@ -100,26 +119,22 @@ inline Usage read_usage(const Json& given) {
 // The caller's side.
 
 inline Payload payload_of(const Request& request) {
-  JsonObject out;
-  JsonArray& messages = out["messages"].emplace_array();
-  for (const Turn& turn : request.messages) messages.emplace_back(to_json(turn));
-  JsonArray tools;
-  for (const tool::Offer& each : request.tools) {
-    tools.emplace_back(JsonObject{
-        {"name", each.name}, {"description", each.description}, {"schema", each.schema}});
-  }
-  if (!tools.empty()) out["tools"] = std::move(tools);
-  if (!request.schema.is_null()) out["schema"] = request.schema;
-  if (request.max_tokens) out["max_tokens"] = *request.max_tokens;
-  if (request.temperature) out["temperature"] = *request.temperature;
-  if (!request.needs.empty()) out["needs"] = JsonArray(request.needs.begin(), request.needs.end());
-  return json(std::move(out));
+  std::string out;
+  out.reserve(2048);
+  append_list(out += R"({"messages":)", request.messages);
+  if (!request.tools.empty()) append_list(out += R"(,"tools":)", request.tools);
+  if (!request.schema.is_null()) plugbay::append_json(out += R"(,"schema":)", request.schema);
+  if (request.max_tokens) out += R"(,"max_tokens":)" + std::to_string(*request.max_tokens);
+  if (request.temperature) out += R"(,"temperature":)" + to_text(*request.temperature);
+  if (!request.needs.empty())
+    out += R"(,"needs":)" + to_text(JsonArray(request.needs.begin(), request.needs.end()));
+  return Payload::json(std::move(out += '}'));
 }
 
 // A reply that is plain text counts as the content.
 inline Response read_response(const Message& reply) {
   Response response;
-  const Json given = reply.content() == Content::json ? parse_json(reply.text()) : Json();
+  const Glance given(reply.content() == Content::json ? reply.text() : "null");
   if (!json_at(given, "message").is_object()) {
     response.message.content = reply.text();
     return response;
@@ -182,7 +197,7 @@ inline Task<Embeddings> embed(Context& ctx, std::string_view to,
 // Any payload without "messages" is a user's words, and wants only words back.
 struct Call {
   explicit Call(const Message& message) {
-    const Json given = message.content() == Content::json ? parse_json(message.text()) : Json();
+    const Glance given(message.content() == Content::json ? message.text() : "null");
     is_plain = !json_at(given, "messages").is_array();
     if (is_plain) {
       request.messages.push_back({"user", std::string(message.text())});
@@ -198,8 +213,9 @@ struct Call {
     }
     if (request.messages.empty()) throw Error(Status::invalid, "\"messages\" is empty");
     for (const Json& each : items_at(given, "tools")) {
-      request.tools.push_back({std::string(text_at(each, "name")),
-                               std::string(text_at(each, "description")), json_at(each, "schema")});
+      request.tools.push_back(
+          {std::string(text_at(each, "name")), std::string(text_at(each, "description")), {}});
+      request.tools.back().schema = json_at(each, "schema");
     }
     request.schema = json_at(given, "schema");
     if (const std::int64_t most = integer_at(given, "max_tokens"); most > 0)
@@ -235,11 +251,12 @@ inline void answer(const Handle& host, const Message& message, bool is_plain,
     return host.reply_or_emit(message, "out", content.substr(std::min(streamed, content.size())),
                               cost_of(response.usage));
   }
-  const JsonObject out{{"message", to_json(response.message)},
-                       {"finish", response.finish},
-                       {"usage", to_json(response.usage)},
-                       {"model", response.model}};
-  host.reply_or_emit(message, "out", json(out), cost_of(response.usage));
+  std::string out;
+  append_json(out += R"({"message":)", response.message);
+  append_json_string(out += R"(,"finish":)", response.finish);
+  append_json_string(out += R"(,"model":)", response.model);
+  plugbay::append_json(out += R"(,"usage":)", to_json(response.usage));
+  host.reply_or_emit(message, "out", Payload::json(out += '}'), cost_of(response.usage));
 }
 
 inline void answer(const Handle& host, const Message& message, const Embeddings& embeddings) {
