@@ -3,6 +3,7 @@ project(Plugbay VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PLUGBAY_TESTS "Build the tests" OFF)
 option(PLUGBAY_WERROR "Treat compiler warnings as errors" OFF)
+option(PLUGBAY_UNITY "Compile each folder as one unit" ON)
 set(PLUGBAY_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 set(PLUGBAY_SOURCES "" CACHE PATH "For a cross build: the folder that holds yaml-cpp/ and lua5.4/")
 

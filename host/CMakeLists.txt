@@ -49,9 +49,8 @@ foreach(target plugbay_runtime plugbay_commands)
 endforeach()
 
 # Each folder is compiled as one unit, which reads the headers once. The kernel and the journal share
-# theirs, so that a message's way can be inlined across them. Linters turn precompiled headers off,
-# and need the files apart too.
-if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+# theirs, so that a message's way can be inlined across them. Linters need the files apart.
+if(PLUGBAY_UNITY)
   set_target_properties(plugbay_runtime plugbay_commands PROPERTIES
     UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS runtime_sources program_sources)

@@ -5,16 +5,15 @@ function(share_team_settings target)
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}" "${UTFCPP_INCLUDE_DIR}")
   target_link_libraries(${target} PRIVATE Plugbay::json Threads::Threads)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
-  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 DEFINE_SYMBOL "")
-    # In one unit, g++ takes each source for a header.
-    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-    if(target STREQUAL team_agency)
-      target_precompile_headers(${target} PRIVATE <filesystem> <fstream> <set> <plugbay/config.hpp>
-        <plugbay/protocols/model.hpp> common/text.hpp)
-    else()
-      target_precompile_headers(${target} REUSE_FROM team_agency)
-    endif()
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ${PLUGBAY_UNITY} UNITY_BUILD_BATCH_SIZE 0 DEFINE_SYMBOL "")
+  # In one unit, g++ takes each source for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  if(target STREQUAL team_agency)
+    target_precompile_headers(${target} PRIVATE <filesystem> <fstream> <set> <plugbay/config.hpp>
+      <plugbay/protocols/model.hpp> common/text.hpp)
+  else()
+    target_precompile_headers(${target} REUSE_FROM team_agency)
   endif()
 endfunction()
 

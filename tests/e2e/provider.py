@@ -57,7 +57,7 @@ def as_stream(whole):
 
 
 def is_paired(messages):
-    """As real providers demand: each tool call is followed by its result, and no result is alone."""
+    """As real providers demand: each tool call is followed by its result, and none is alone."""
     awaited = set()
     for message in messages:
         if message["role"] == "tool":

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from harness import PATIENCE, Site, eventually
 from system import BUILD, ROOT, compile_plugin
+from team import scripted
 
 pytestmark = [pytest.mark.heavy, pytest.mark.linux]
 
@@ -52,7 +53,7 @@ def test_the_readmes_example_runs(site):
     (site.folder / "plugins").mkdir()
     (site.folder / "greeter.cpp").write_text(blocks("README.md", "cpp")[0])
     compile_plugin(site.folder / "greeter.cpp", site.folder / "plugins/greeter.so")
-    assert site.run(blocks("README.md", "yaml")[0]).stdout == "hello world\n"
+    assert site.run(blocks("README.md", "yaml")[1]).stdout == "hello world\n"
 
 
 def test_the_readmes_development_loop_works_as_written(site):
@@ -92,6 +93,28 @@ def test_the_embedding_example_runs(site):
     command = ["g++", "-std=c++20", *includes, "main.cpp", *libraries, "-lfmt", "-lyaml-cpp"]
     subprocess.run(command, cwd=site.folder, check=True)
     assert subprocess.check_output([site.folder / "a.out"], text=True) == "hello!\n"
+
+
+@pytest.mark.parametrize("page", "teams models memory workflows tools oversight".split())
+def test_the_manifests_in_the_pages_on_teams_pass_check(site, page):
+    site.env |= {"OPENAI_API_KEY": "key", "ANTHROPIC_API_KEY": "key"}
+    assert (manifests := blocks(f"docs/{page}.md", "yaml"))
+    for manifest in manifests:
+        site.write(manifest)
+        site.command("check")
+
+
+def test_the_workflow_example_gives_what_its_page_says(site):
+    site.start(blocks("docs/workflows.md", "yaml")[0])
+    assert f"gives `{site.ask('flow', '6*7')}`" in (ROOT / "docs/workflows.md").read_text()
+
+
+def test_the_protocols_example_runs(site):
+    (site.folder / "poet.cpp").write_text(blocks("docs/protocols.md", "cpp")[0])
+    compile_plugin(site.folder / "poet.cpp", site.folder / "p.so", BUILD / "sdk/libplugbay_json.a")
+    model = scripted({"instructions": "verse", "text": "a rose"})
+    site.start({"agents": {"poet": {"plugin": "./p.so", "uses": "model"}, "model": model}})
+    assert site.ask("poet", "?") == site.ask("poet", "?", "--stream") == "a rose"
 
 
 def test_links_lead_somewhere():

@@ -11,6 +11,7 @@ def test_a_build_from_a_git_url_works_once_its_clone_is_gone():
     with public_folder() as home:
         user = Newcomer(home)
         user.publish_repository()
+        user.env["CMAKE_BUILD_TYPE"] = "None"  # which halves the time
         user.run(blocks("docs/install.md", "sh")[0] + "rm -rf plugbay plugbay.git")
         user.use(home / ".local")
         user.runs_hello()

@@ -1,4 +1,4 @@
-# scripts/fuzz builds these. They are compiled into every test build too, so that they do not rot.
+# scripts/fuzz builds these. They are compiled into the plain test build too, so that they do not rot.
 file(GLOB fuzzers CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS fuzzers)
   cmake_path(GET source STEM name)

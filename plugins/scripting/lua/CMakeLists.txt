@@ -23,7 +23,5 @@ plugbay_add_plugin(lua_loader ${sources} JSON OUTPUT_DIRECTORY "${PLUGBAY_BUNDLE
 target_include_directories(lua_loader PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(lua_loader PRIVATE lua::cpp)
 set_target_properties(lua_loader PROPERTIES OUTPUT_NAME lua)
-if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-  set_target_properties(lua_loader PROPERTIES UNITY_BUILD ON)
-endif()
+set_target_properties(lua_loader PROPERTIES UNITY_BUILD ${PLUGBAY_UNITY})
 add_dependencies(bundled_plugins lua_loader)
