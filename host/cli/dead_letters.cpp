@@ -56,12 +56,14 @@ class DeadLetters final : public Command {
     }
     std::uint64_t count = 0;
     journal::each_dead_letter(*log.source, log.options,
-                              [&count](const journal::DeadLetter&) { ++count; });
+                              [&count](const journal::DeadLetter& letter) {
+                                count += journal::is_retriable(letter) ? 1 : 0;
+                              });
     if (count > 0)
       platform::write_private_file(runtime::StatePaths{target.state_dir()}.retry_mark(), "");
     say(count > 0
             ? "the next `plugbay run` will send " + text::counted(count, "dead letter") + " again"
-            : "there are no dead letters");
+            : "there are no dead letters to send");
     return Exit::done;
   }
 

@@ -22,7 +22,7 @@ bool is_outsider(std::int64_t traits) {
 
 std::string remarks(const TraceTree::Step& step) {
   const std::uint64_t tokens = kernel::tokens_in(view(step.message->metadata));
-  const std::string cost = tokens == 0 ? "" : "  (" + text::counted(tokens, "token") + ")";
+  std::string cost = tokens == 0 ? "" : "  (" + text::counted(tokens, "token") + ")";
   if (step.dead_at.empty()) return cost;
   return cost +
          text::printable(fmt::format("  (dead letter at {})", fmt::join(step.dead_at, ", ")));

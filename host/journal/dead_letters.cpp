@@ -30,4 +30,9 @@ void each_dead_letter(const Source& dead_letters, Reader::Options options,
   }
 }
 
+bool is_retriable(const DeadLetter& letter) {
+  return (letter.message.origin.flags & PLUGBAY_REQUEST) == 0 ||
+         view(letter.message.from) == kernel::external_sender;
+}
+
 }  // namespace plugbay::journal

@@ -11,4 +11,7 @@ namespace plugbay::journal {
 void each_dead_letter(const Source& dead_letters, Reader::Options options,
                       const std::function<void(const DeadLetter&)>& visit);
 
+// Not an agent's request: its asker had the error, and has made up for it or is a dead letter too.
+bool is_retriable(const DeadLetter& letter);
+
 }  // namespace plugbay::journal

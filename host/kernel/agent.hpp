@@ -150,6 +150,8 @@ class Agent final : public Runnable {
   void end_when_fed();
   // A task that had ended well can fail as it is fed again, most of all to another build.
   void check_refed(Take& take, const Result& outcome);
+  // A task in flight would wait for ever for the answer to a call that it has not really made.
+  void give_up_strayed(Id task);
   void bury_handled(const Message& message, const Result& why);
   // Its mail is left to the next host, and so are the requests that it has made.
   bool is_suspended() const { return suspended_; }

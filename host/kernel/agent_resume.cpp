@@ -115,6 +115,15 @@ void Agent::check_refed(Take& take, const Result& outcome) {
     bury_handled(*message, {outcome.status, "it failed: " + outcome.reason});
 }
 
+void Agent::give_up_strayed(Id task) {
+  if (!task || !has_task(task)) return;
+  interrupt(task,
+            {Status::crashed,
+             fmt::format("\"{}\" could not go on with it from where it was, as happens if its "
+                         "build or config has changed",
+                         name())});
+}
+
 void Agent::bury_handled(const Message& message, const Result& why) {
   const Result lost{
       why.status,

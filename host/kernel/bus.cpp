@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <plugbay/lookup.hpp>
 
 #include "kernel/kernel.hpp"
 #include "text/json_syntax.hpp"
@@ -146,6 +147,7 @@ Result Bus::send(const Requests::Asker& sender, Outbox& outbox, const plugbay_ou
     return {Status::cancelled, "the trace was cancelled"};
   Result result = check_content(outgoing);
   if (result.ok()) result = find_legs(sender.agent, outgoing, legs);
+  if (result.ok() && outgoing.metadata.size > 0) keep_session_together(outgoing, legs);
   if (result.ok() && is_request)
     result = prepare_request(sender, outgoing, legs, terms, provenance.allowance);
   if (result.ok()) result = check_receivers(sender.agent, outbox, outgoing.flags, legs);
@@ -214,6 +216,20 @@ Result Bus::find_legs(const Agent* sender, const plugbay_outgoing& outgoing, Leg
     if (Result result = add_leg(sender, address, legs); !result.ok()) return result;
   }
   return {};
+}
+
+void Bus::keep_session_together(const plugbay_outgoing& outgoing, Legs& legs) const {
+  if (view(outgoing.metadata).find("\"session\"") == std::string_view::npos) return;
+  const std::string session(text_at(parse_json(view(outgoing.metadata)), "session"));
+  for (Leg& leg : legs) {
+    if (session.empty() || leg.address.reaches_all() || leg.found.receivers.size() != 1) continue;
+    const SpecPtr spec = leg.found.receivers[0]->spec();
+    if (leg.address.target != spec->name) continue;
+    const std::vector<Agent*> replicas = kernel_.registry.members(spec->name);
+    if (replicas.empty()) continue;
+    Agent* const own = replicas[text::stable_hash(session) % replicas.size()];
+    if (own->takes_mail()) leg.found.receivers[0] = own;
+  }
 }
 
 Result Bus::add_leg(const Agent* sender, std::string_view address, Legs& legs) const {

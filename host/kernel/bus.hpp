@@ -50,6 +50,8 @@ class Bus {
   };
 
   Result find_legs(const Agent* sender, const plugbay_outgoing& outgoing, Legs& legs) const;
+  // Among replicas.
+  void keep_session_together(const plugbay_outgoing& outgoing, Legs& legs) const;
   Result add_leg(const Agent* sender, std::string_view address, Legs& legs) const;
   Result check_receivers(const Agent* sender, const Outbox& outbox, std::uint32_t flags,
                          const Legs& legs) const;

@@ -88,6 +88,7 @@ plugbay_status taped(plugbay_instance self, HostCall call, From allowed, Yield& 
     const Instance::Scope& scope = scope_of(self);
     const bool in_take = is_in_take(scope);
     Take* const take = in_take ? scope.take : nullptr;
+    if (take != nullptr && take->strays_by(call)) agent.give_up_strayed(scope.cause.id);
     if (std::optional<HostAnswer> answer = take != nullptr ? take->recall(call) : std::nullopt) {
       if (answer->status != Status::ok) return {answer->status, std::move(answer->text)};
       yield = {answer->value, std::move(answer->text)};

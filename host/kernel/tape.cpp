@@ -13,6 +13,13 @@ constexpr std::size_t longest_tape = 64U << 20U;
 
 }  // namespace
 
+bool Take::strays_by(HostCall call) const {
+  const bool is_recorded = next_answer < answers.size();
+  if (is_recorded && answers[next_answer].call == call) return false;
+  if (call == HostCall::finish) return complete || is_recorded;
+  return complete && (call == HostCall::send || call == HostCall::wait);
+}
+
 std::optional<HostAnswer> Take::recall(HostCall call) {
   if (next_answer < answers.size() && answers[next_answer].call == call) {
     HostAnswer answer = answers[next_answer].nth(next_send);

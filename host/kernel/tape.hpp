@@ -63,6 +63,8 @@ struct Take {
   bool begins_task() const {
     return message->kind == PLUGBAY_MAIL || message->kind == PLUGBAY_TIMER;
   }
+  // Whether this call shows that its task no longer goes the way that it went.
+  bool strays_by(HostCall call) const;
   // Nothing if the call is to be made for real.
   std::optional<HostAnswer> recall(HostCall call);
   void note(HostAnswer answer);

@@ -25,6 +25,7 @@ struct Metadata {
   bool has_effects = false;
   bool repeatable = false;
   bool needs_approval = false;
+  bool is_single = false;
   bool is_metered = false;
   bool has_independent_tasks = false;
   std::size_t max_concurrent_tasks = 0;  // if it says

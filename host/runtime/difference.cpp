@@ -37,7 +37,8 @@ std::vector<std::string> needs_rewiring(const Spec& from, const Spec& to) {
   compare("timeout", &Spec::timeout);
   compare("restart", &Spec::restart);
   compare("approval", &Spec::approval);
-  if (from.build.identity == to.build.identity && from.tags == to.tags)
+  if (from.build.identity == to.build.identity && from.tags == to.tags &&
+      from.masked_config == to.masked_config)
     compare("description", &Spec::offer);
   return keys;
 }

@@ -120,6 +120,10 @@ void Plan::add(const AgentEntry& agent, const Manifest& defaults, const PluginPt
                                                spec.build.saves ? "the journal is in memory"
                                                                 : "its plugin has no save"));
   }
+  if (agent.replicas > 1 && plugin->metadata().is_single)
+    problems.add(
+        agent.name.where,
+        fmt::format("\"{}\" cannot have replicas: each would do the same work", spec.name));
   Config config = resolve_config(agent, *plugin, defaults.file.parent_path(), problems);
   for (const Word& address : config.addresses) {
     const std::string name(kernel::Address(address.text).target);
@@ -129,6 +133,8 @@ void Plan::add(const AgentEntry& agent, const Manifest& defaults, const PluginPt
   }
   spec.config = std::move(config.json);
   spec.masked_config = std::move(config.masked);
+  spec.offer.insert(
+      1, fmt::format(R"("config_digest":"{:x}",)", text::stable_hash(spec.masked_config)));
   std::ranges::move(config.secrets, std::back_inserter(secrets));
   agents.push_back({std::make_shared<kernel::Spec>(std::move(spec)), plugin, agent.replicas,
                     std::move(config.addresses)});

@@ -136,6 +136,10 @@ RetryCount Runtime::retry_dead_letters(const GaveUp& gave_up) {
   RetryCount count;
   journal::each_dead_letter(dead_letters(), {.live = true}, [&](const journal::DeadLetter& letter) {
     const plugbay_message& message = letter.message;
+    if (!journal::is_retriable(letter)) {
+      ++count.passed_over;
+      return;
+    }
     const plugbay_origin cause{.id = message.origin.id,
                                .trace = message.origin.trace,
                                .deadline = 0,

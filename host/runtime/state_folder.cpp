@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
 #include <plugbay/error.hpp>
+#include <thread>
 
 #include "text/text.hpp"
 
@@ -17,6 +19,11 @@ StateFolder::StateFolder(const fs::path& path)
   const bool is_ours = !fs::is_directory(root) || fs::is_empty(root);
   if (is_ours) platform::make_private_directory(root);
   lock_ = platform::FileLock::try_acquire(lock());
+  // A host that was just killed holds it for a moment more.
+  for (int tries = 0; !lock_ && tries < 25; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    lock_ = platform::FileLock::try_acquire(lock());
+  }
   if (!lock_) {
     throw Error(Status::wrong_state, fmt::format("another host (process {}) is already running on "
                                                  "{}; stop it, or choose another --state-dir",

@@ -74,7 +74,9 @@ JsonObject AgentStatus::to_json() const {
 }
 
 std::string RetryCount::text() const {
-  const std::string done = "sent " + text::counted(sent, "dead letter") + " again";
+  std::string done = "sent " + text::counted(sent, "dead letter") + " again";
+  if (passed_over > 0)
+    done += "; passed over " + text::counted(passed_over, "request") + " that agents made";
   return left == 0 ? done : done + "; " + std::to_string(left) + " could not be: " + why_left;
 }
 

@@ -75,6 +75,7 @@ struct RetryCount {
   std::uint64_t sent = 0;
   std::uint64_t left = 0;
   std::string why_left;  // the first reason
+  std::uint64_t passed_over = 0;
 
   std::string text() const;
 };

@@ -26,8 +26,9 @@ class Confined {
     fs::path so_far = root_;
     for (const fs::path& part : inside) {
       if (!shows_hidden_ && is_hidden(part)) refuse(common::quoted(typed) + " is hidden");
+      so_far /= part;
       // Any link that is left leads to nothing yet, and so could lead anywhere.
-      if (fs::is_symlink(fs::symlink_status(so_far /= part)))
+      if (fs::is_symlink(fs::symlink_status(so_far)))
         refuse(common::quoted(typed) + " goes through a broken link");
     }
     return real;

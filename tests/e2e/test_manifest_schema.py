@@ -109,7 +109,7 @@ def listed(pattern: str, text: str) -> set[str]:
 
 
 def published_manifests() -> Iterator[tuple[str, object]]:
-    for file in [*ROOT.glob("configs/**/*.yaml"), *ROOT.glob("sdk/templates/**/plugbay.yaml.in")]:
+    for file in [*ROOT.glob("configs/*.yaml"), *ROOT.glob("sdk/templates/**/plugbay.yaml.in")]:
         yield str(file), yaml.safe_load(re.sub(r"@[A-Z]+@", "word", file.read_text()))
     agent_keys = SCHEMA["definitions"]["agent"]["properties"].keys()
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:

@@ -100,6 +100,14 @@ def test_sessions_are_apart_and_outlast_a_reload_and_a_crash(site, provider):
     assert len(provider.requests) == 6
 
 
+def test_a_session_keeps_to_one_replica(site):
+    serve(site, says("ok"), {**reasoner(), "replicas": 3})
+    for session in "abcdefgh":
+        site.command("chat", "a", "--session", session, input="q\n" * 3)
+    counts = [site.ps(f"a.{number}")["stats"]["sessions"] for number in (1, 2, 3)]
+    assert sum(counts) == 8 and max(counts) < 8
+
+
 def test_a_chain_of_thought_answers_from_its_reasoning(site):
     model = scripted({"contains": "step by step", "text": "2 and 2"}, {"text": "It is 4"})
     serve(site, model, reasoner(strategy="Chain_of_Thought"))

@@ -41,6 +41,11 @@ def test_check_names_what_is_wrong_with_a_schedule(site):
         assert reason in mistakes(site, source("schedule", cron=cron))
 
 
+def test_a_source_cannot_have_replicas(site):
+    entry = {"plugin": "follow", "config": {"path": "a"}, "replicas": 2}
+    assert "cannot have replicas" in mistakes(site, {"agents": {"a": entry}})
+
+
 def append(path, text):
     with open(path, "ab") as file:
         file.write(text.encode())

@@ -85,6 +85,9 @@ def test_a_step_is_retried_up_to_its_limit(site):
     site.start(manifest({"s": {"ask": "m", "retries": 2, "retry_delay": "1ms"}}, {"m": flaky}))
     assert 'step "s": m: busy' in site.refusal("ask", "flow", "x")
     assert (site.ask("flow", "x"), site.ps("m")["accepted"]) == ("at last", 6)
+    site.command("pause", "flow")
+    assert "5 requests" in site.command("dead-letters", "--retry").stderr
+    assert (site.ps("flow")["queued"], site.ps("m")["accepted"]) == (1, 6)
 
 
 def test_a_denied_step_is_not_tried_again(site):
@@ -93,6 +96,26 @@ def test_a_denied_step_is_not_tried_again(site):
     caller = site.spawn("ask", "flow", "x")
     site.command("deny", next_approval(site)["id"])
     assert "denied the call" in caller.communicate(timeout=PATIENCE)[1]
+
+
+def test_a_step_runs_only_if_all_that_it_needs_have(site):
+    steps = {"ok": {"if": "input == 5", "input": "x"}, "ready": {"input": "x"}}
+    site.start(manifest(steps | {"act": {"needs": ["ok", "ready"], "ask": "upper", "input": "x"}}))
+    assert [site.ask("flow", number, "--json") for number in "45"] == ["", "X"]
+    assert 'cannot compare "5" with 5; number()' in site.refusal("ask", "flow", "5")
+
+
+@pytest.mark.parametrize("earlier", [{}, {"first": {"ask": "upper"}}])
+def test_a_run_whose_steps_have_changed_becomes_a_dead_letter_and_asks_no_more(site, earlier):
+    guarded = {"gate": {"plugin": "echo", "approval": "required"}}
+    steps = earlier | {"s": {"ask": "gate", "needs": list(earlier)}}
+    site.start(manifest(steps, guarded))
+    site.command("send", "flow", "x")
+    next_approval(site)
+    site.stop()
+    site.run(manifest(steps | {"s": {**steps["s"], "ask": "upper"}}, guarded))
+    letters = {letter["agent"]: letter["reason"] for letter in site.lines("dead-letters")}
+    assert letters.keys() == {"flow", "gate"} and "config has changed" in letters["flow"]
 
 
 def test_check_finds_every_mistake_with_its_line(site):

@@ -72,6 +72,7 @@ const Toolbox::Entry& Toolbox::find(std::string_view name) const {
   const auto found = std::ranges::find(offers_, name, &Offer::name);
   if (found != offers_.end()) return entries_[static_cast<std::size_t>(found - offers_.begin())];
   std::vector<std::string_view> names;
+  names.reserve(offers_.size());
   for (const Offer& offer : offers_) names.emplace_back(offer.name);
   common::refuse("there is no tool " + common::quoted(name) + "; there are " +
                  (names.empty() ? "none" : common::joined(names, ", ")));

@@ -87,6 +87,7 @@ Task<Reply> manage(Meeting& meeting) {
 
 Task<Reply> hand_off(Meeting& meeting, std::string& holder) {
   std::vector<plugbay::reasoner::Colleague> team;
+  team.reserve(meeting.settings.members.size());
   for (const std::string& member : meeting.settings.members)
     team.push_back({member, std::string(Profile(meeting.ctx, member).description())});
   const auto is_holder = [&holder](const auto& each) { return each.name == holder; };

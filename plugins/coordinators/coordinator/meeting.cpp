@@ -28,7 +28,8 @@ void Settings::describe(plugbay::Fields<Settings>& fields) {
 }
 
 void Settings::check(plugbay::Mistakes& mistakes) const {
-  const auto only_for = [&](const char* key, bool is_given, std::set<std::string_view> patterns) {
+  const auto only_for = [&](const char* key, bool is_given,
+                            const std::set<std::string_view>& patterns) {
     if (is_given && !patterns.contains(pattern))
       mistakes.add({key}, "it is only for " + common::joined(patterns, ", "));
   };

@@ -15,12 +15,21 @@ bool are_equal(const Json& left, const Json& right) {
   return mixes_numbers ? left.to_number<double>() == right.to_number<double>() : left == right;
 }
 
+void require_comparable(const Json& left, const Json& right, bool for_order) {
+  const bool are_alike =
+      left.is_number() ? right.is_number() : left.is_string() && right.is_string();
+  const bool mixes = left.is_string() ? right.is_number() : left.is_number() && right.is_string();
+  if (for_order ? are_alike : !mixes) return;
+  const auto shown = [](const Json& value) {
+    return std::string(common::head(plugbay::to_text(value), 100));
+  };
+  refuse("cannot compare " + shown(left) + " with " + shown(right) +
+         (mixes ? "; number() reads a text" : ""));
+}
+
 bool is_less(const Json& left, const Json& right) {
-  if (left.is_number() && right.is_number())
-    return left.to_number<double>() < right.to_number<double>();
-  if (left.is_string() && right.is_string()) return left.get_string() < right.get_string();
-  refuse("cannot compare " + common::quoted(plugbay::to_text(left)) + " with " +
-         common::quoted(plugbay::to_text(right)) + "; number() reads a text");
+  return left.is_string() ? left.get_string() < right.get_string()
+                          : left.to_number<double>() < right.to_number<double>();
 }
 
 bool is_in(const Json& part, const Json& whole) {
@@ -104,6 +113,7 @@ Json Expression::operate(const Scope& scope) const {
   Json right_scratch;
   const Json& right = operands[1].locate(scope, right_scratch);
   if (word == "in") return is_in(left, right);
+  require_comparable(left, right, word != "==" && word != "!=");
   if (word == "==" || word == "!=") return are_equal(left, right) == (word == "==");
   if (word == "<" || word == ">=") return is_less(left, right) == (word == "<");
   return is_less(right, left) == (word == ">");

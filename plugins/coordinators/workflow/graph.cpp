@@ -34,7 +34,7 @@ void StepSettings::describe(plugbay::Fields<StepSettings>& fields) {
   using S = StepSettings;
   fields.optional("ask", &S::ask, "The agent or tool. Without one, the step's result is its input");
   fields.optional("input", &S::input, "A template. By default, the item or the workflow's input");
-  fields.optional("needs", &S::needs, "Steps to wait for, besides those that it mentions");
+  fields.optional("needs", &S::needs, "Steps that must have run, and not been skipped");
   fields.optional("if", &S::condition, "It is skipped unless this holds");
   fields.optional("for_each", &S::for_each, "A list; it runs for each item");
   fields.optional("parallel", &S::parallel, "How many items at once").min(1).max(1000);

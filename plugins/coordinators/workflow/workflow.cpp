@@ -76,6 +76,9 @@ class Run {
   }
 
   bool is_wanted(const Step& step) const {
+    for (const std::string& name : step.settings.needs) {
+      if (name != "input" && !progress_[graph_.places.at(name)].has_run) return false;
+    }
     if (step.condition) return is_true(step.condition->evaluate(scope({})));
     return step.needs.empty() || std::ranges::any_of(step.needs, [this](std::size_t need) {
              return progress_[need].has_run;
@@ -190,13 +193,23 @@ class Workflow {
     graph_.emplace(config, none);
   }
 
+  void on_start(plugbay::Context& ctx) { digest_ = digest_of(ctx); }
+
   Task<> on_message(plugbay::Context& ctx, const plugbay::Message& message) const {
+    // A run that is fed again is told the old one. Its replies would go to the wrong steps.
+    if (digest_of(ctx) != digest_ && message.is_redelivery())
+      throw Error(Status::crashed, "its config has changed since this run began");
     Run run(ctx, *graph_, message);
     co_await run.to_its_end();
   }
 
  private:
+  static std::string digest_of(const plugbay::Context& ctx) {
+    return std::string(plugbay::text_at(plugbay::Profile(ctx, ctx.name()).facts, "config_digest"));
+  }
+
   std::optional<Graph> graph_;
+  std::string digest_;
 };
 
 }  // namespace workflow

@@ -31,7 +31,7 @@ constexpr std::array migrations{R"(
 )"};
 
 // SQLite would let everyone read it.
-const std::string& made_private(const std::string& file) {
+std::string made_private(const std::string& file) {
   if (fs::exists(file)) return file;
   fs::create_directories(fs::path(file).parent_path());
   if (!std::ofstream(file, std::ios::app)) throw std::runtime_error("it cannot be made");

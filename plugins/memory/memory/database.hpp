@@ -27,10 +27,10 @@ class Database {
   Space space(const std::string& name);
   std::optional<Item> find(const std::string& space, const std::string& id);
   Item at(Row row);
-  plugbay::JsonObject stats(const std::optional<std::string>& space);
+  plugbay::JsonObject stats(const std::optional<std::string>& name);
 
   // These three only within a transaction. `put` replaces an item of the same id.
-  Row put(const std::string& space, const Item& item);
+  Row put(const std::string& name, const Item& item);
   std::int64_t remove(const std::string& space, const std::string& id);
   std::int64_t remove_source(const std::string& space, const std::string& source);
 

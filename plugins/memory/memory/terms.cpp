@@ -35,18 +35,29 @@ Sort sort_of(char32_t point) {
   return std::ranges::any_of(unspaced_scripts, holds) ? Sort::unspaced : Sort::letter;
 }
 
-// One form for full-width, composed and capital letters.
+// Those that people leave out as they type: accents, and the vowel points of Hebrew and Arabic.
+bool is_optional_mark(char32_t point) {
+  const bool is_in_script =
+      (point >= 0x0300 && point <= 0x036F) || (point >= 0x0591 && point <= 0x06ED);
+  return point == 0x0640 || (is_in_script && utf8proc_category(static_cast<std::int32_t>(point)) ==
+                                                 UTF8PROC_CATEGORY_MN);
+}
+
+// One form for full-width, accented and capital letters.
 std::u32string folded(std::string_view text) {
   utf8proc_uint8_t* mapped = nullptr;
   const utf8proc_ssize_t size = utf8proc_map(
       reinterpret_cast<const utf8proc_uint8_t*>(text.begin()), std::ssize(text), &mapped,
-      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT |
+      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT |
                                      UTF8PROC_CASEFOLD | UTF8PROC_IGNORE));
   const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> held(mapped, std::free);
   if (size < 0) common::refuse(utf8proc_errmsg(size));
-  std::u32string points;
+  std::vector<std::int32_t> points;
   utf8::utf8to32(mapped, mapped + size, std::back_inserter(points));
-  return points;
+  std::erase_if(points, is_optional_mark);
+  const utf8proc_ssize_t composed =
+      utf8proc_normalize_utf32(points.data(), std::ssize(points), UTF8PROC_COMPOSE);
+  return {points.begin(), points.begin() + composed};
 }
 
 void each_term(std::string_view text, bool is_query, const auto& take) {

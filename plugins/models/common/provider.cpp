@@ -65,7 +65,8 @@ class ModelExchange final : public http::Exchange {
         retries_(retries) {}
 
   void on_data(const http::Head& head, std::string_view bytes) override {
-    if ((received_ += bytes.size()) > largest_answer)
+    received_ += bytes.size();
+    if (received_ > largest_answer)
       throw Error(Status::too_large, "the model's answer is past the limit of 256 MiB");
     if (!is_stream(head)) {
       body_ += bytes;

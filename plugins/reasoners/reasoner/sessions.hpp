@@ -19,8 +19,7 @@ class Sessions {
   void append_history(const std::string& session, agency::Turns& to) const;
   // Adds one question with all that followed it. Such an exchange is kept or dropped whole, so a
   // tool call never loses its result. Returns whether another session was dropped to make room.
-  bool add(const std::string& session, std::span<const plugbay::model::Turn> exchange,
-           Limits limits);
+  bool add(const std::string& name, std::span<const plugbay::model::Turn> exchange, Limits limits);
   static bool fits(std::span<const plugbay::model::Turn> exchange, Limits limits);
 
   std::size_t size() const { return by_name_.size(); }

@@ -36,7 +36,7 @@ class Follower {
  public:
   static constexpr auto metadata = R"({
     "description": "Emits each line that is added to a file, in a trace of its own.",
-    "ports": {"inputs": [], "outputs": ["out"]}})";
+    "single": true, "ports": {"inputs": [], "outputs": ["out"]}})";
 
   plugbay::Config<Settings> config;
 

@@ -34,7 +34,7 @@ class Schedule {
  public:
   static constexpr auto metadata = R"({
     "description": "Emits a message at set times, each in a trace of its own.",
-    "ports": {"inputs": [], "outputs": ["out"]}})";
+    "single": true, "ports": {"inputs": [], "outputs": ["out"]}})";
 
   plugbay::Config<Settings> config;
 

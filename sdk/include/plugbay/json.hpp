@@ -52,7 +52,7 @@ inline void append_json_string(std::string& out, std::string_view text) {
   while (true) {
     const auto* const special = std::find_if(text.data(), text.data() + text.size(), is_special);
     const auto plain = static_cast<std::size_t>(special - text.data());
-    out.append(text.data(), plain);
+    out.append(text, 0, plain);
     if (plain == text.size()) break;
     constexpr std::string_view named = "\"\\\b\f\n\r\t";
     constexpr std::string_view digits = "0123456789abcdef";
