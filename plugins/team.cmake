@@ -1,12 +1,15 @@
-# The plugins that make a team of agents, and the code that they share.
+# The plugins that make a team of agents and connect it, and the code that they share.
 
 # They use the same headers, which take most of the time to compile.
 function(share_team_settings target)
-  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}" "${UTFCPP_INCLUDE_DIR}")
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}" "${UTFCPP_INCLUDE_DIR}")
   target_link_libraries(${target} PRIVATE Plugbay::json Threads::Threads)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)
   set_target_properties(${target} PROPERTIES
     UNITY_BUILD ${PLUGBAY_UNITY} UNITY_BUILD_BATCH_SIZE 0 DEFINE_SYMBOL "")
+  # Asio's fences order nothing that its locks do not, and the thread sanitizer rejects them.
+  target_compile_definitions(${target} PRIVATE
+    PLUGBAY_VERSION="${PROJECT_VERSION}" BOOST_ASIO_DISABLE_FENCED_BLOCK $<$<BOOL:${WIN32}>:_WIN32_WINNT=0x0A00>)
   # In one unit, g++ takes each source for a header.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   if(target STREQUAL team_agency)
@@ -44,10 +47,16 @@ foreach(folder IN ITEMS coordinators/workflow models/router models/scripted sour
   team_plugin(${folder})
 endforeach()
 
+team_library(team_mcp common/mcp)
+team_library(team_gateway gateways/common team_mcp team_agency)
+team_plugin(gateways/mcp-stdio team_gateway)
+add_subdirectory(gateways/http)
+
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
-team_plugin(tools/exec)
+team_library(team_process common/process)
+team_plugin(tools/exec team_process)
 
 find_package(CURL 7.85)
 if(CURL_FOUND)
@@ -56,8 +65,10 @@ if(CURL_FOUND)
   team_plugin(models/openai team_provider)
   team_plugin(models/anthropic team_provider)
   team_plugin(tools/fetch team_http)
+  team_plugin(tools/mcp team_http team_mcp team_process)
+  team_plugin(gateways/otlp team_http team_gateway)
 else()
-  message(WARNING "openai, anthropic and fetch are left out (Debian: libcurl4-openssl-dev)")
+  message(WARNING "openai, anthropic, fetch, mcp and otlp are left out (Debian: libcurl4-openssl-dev)")
 endif()
 
 find_package(SQLite3 3.35)

@@ -63,3 +63,12 @@ install_cargo() {
 install_go() {
   command -v go >/dev/null || install_packages golang-go
 }
+
+# install_venv FOLDER REQUIREMENTS
+install_venv() {
+  cmp -s "$2" "$1/requirements.txt" && return
+  install_packages python3-venv
+  /usr/bin/python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --requirement "$2" >&2
+  cp "$2" "$1/requirements.txt"
+}

@@ -18,12 +18,12 @@ namespace plugbay::cli {
 namespace {
 
 constexpr std::array command_makers{
-    run_command,          check_command,    plugins_command,   graph_command,     new_command,
-    dev_command,          ps_command,       top_command,       send_command,      ask_command,
-    call_command,         chat_command,     approvals_command, approve_command,   deny_command,
-    cancel_command,       pause_command,    resume_command,    interrupt_command, stop_command,
-    reload_command,       rollback_command, apply_command,     log_command,       trace_command,
-    dead_letters_command, replay_command,   test_command};
+    run_command,   mcp_command,          check_command,    plugins_command,   graph_command,
+    new_command,   dev_command,          ps_command,       top_command,       send_command,
+    ask_command,   call_command,         chat_command,     approvals_command, approve_command,
+    deny_command,  cancel_command,       pause_command,    resume_command,    interrupt_command,
+    stop_command,  reload_command,       rollback_command, apply_command,     log_command,
+    trace_command, dead_letters_command, replay_command,   test_command};
 
 CLI::App& add(CLI::App& app, Command& command) {
   const Command::Help help = command.help();
@@ -82,15 +82,15 @@ Exit perform(const std::function<Exit()>& run) {
     flush_output();
     return exit;
   } catch (const UsageError& error) {
-    say(error.what());
+    complain(error.what());
     return Exit::bad_usage;
   } catch (const manifest::Mistakes& error) {
-    std::fprintf(stderr, "%s\n", error.what());
+    list_mistakes(error.what());
     return Exit::bad_usage;
   } catch (const OutputClosed&) {
     return Exit::failed;
   } catch (const std::exception& error) {
-    say(error.what());
+    complain(error.what());
     return Exit::failed;
   }
 }

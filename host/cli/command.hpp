@@ -75,6 +75,7 @@ class Command {
 using CommandPtr = std::unique_ptr<Command>;
 
 CommandPtr run_command();
+CommandPtr mcp_command();
 CommandPtr check_command();
 CommandPtr plugins_command();
 CommandPtr graph_command();

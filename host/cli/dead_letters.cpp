@@ -15,12 +15,7 @@ namespace plugbay::cli {
 namespace {
 
 void print_as_json(const journal::DeadLetter& letter) {
-  JsonObject json = journal::to_json(letter.message);
-  json["agent"] = letter.agent;
-  json["error"] = name_of(letter.status);
-  json["reason"] = text::with_valid_utf8(letter.reason);
-  json["failed_at"] = text::iso_time(letter.time);
-  print_json(json);
+  print_json(journal::to_json(letter));
 }
 
 void print_as_text(const journal::DeadLetter& letter) {

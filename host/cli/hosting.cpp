@@ -49,18 +49,23 @@ void Hosting::declare(Syntax& syntax) {
                   "How long agents get to finish after a signal or `stop` (default: 10s)");
   syntax.flag("--fresh", fresh,
               "Start over, even if the last run did not finish; its journal is kept");
+  syntax.choice("--log-format", log_format, {"text", "json"},
+                "The form of the lines on standard error (default: text)");
   syntax.flag("-v,--verbose", verbose, "Show plugins' debug lines too");
 }
 
 Exit Hosting::host(const Target& target, const std::function<Outcome(Runtime&)>& run) const {
   platform::report_crashes(kernel::describe_current_call, runtime::copies_folder);
-  Runtime runtime = Builder(target.manifest)
-                        .state_dir(target.state_dir())
+  const Level least = verbose ? Level::debug : Level::info;
+  if (log_format == "json") speak_json();
+  Builder builder(target.manifest);
+  if (!added_service.empty()) builder.plugin(added_service, added_service, {.kind = Kind::service});
+  Runtime runtime = builder.state_dir(target.state_dir())
                         .helper(platform::own_program())
                         .threads(threads)
                         .fresh(fresh)
                         .new_job(is_new_job)
-                        .log(standard_error_log(verbose ? Level::debug : Level::info))
+                        .log(log_format == "json" ? json_log(least) : standard_error_log(least))
                         .build();
   platform::note_crashes_in(runtime.crash_notes(), kernel::blame_current_task);
   const SignalLink signals(runtime, drain);
@@ -75,7 +80,7 @@ Exit Hosting::host(const Target& target, const std::function<Outcome(Runtime&)>&
   server.close();
   runtime.close();
 
-  for (const std::string& problem : outcome.problems) say(problem);
+  for (const std::string& problem : outcome.problems) complain(problem);
   if (outcome.dead_letters > 0) {
     say(fmt::format("this run left {}; `plugbay dead-letters` lists them",
                     text::counted(outcome.dead_letters, "dead letter")));

@@ -1,4 +1,4 @@
-// What `run` and `dev` share: a runtime with its control channel and signals.
+// What `run`, `dev` and `mcp` share: a runtime with its control channel and signals.
 #pragma once
 
 #include <functional>
@@ -14,6 +14,8 @@ struct Hosting {
   bool verbose = false;
   bool fresh = false;
   bool is_new_job = false;
+  std::string log_format = "text";
+  std::string added_service;  // a plugin to run beside those of the manifest
 
   void declare(Syntax& syntax);
   // `run` takes the runtime from its start to its stop.

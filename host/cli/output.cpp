@@ -2,12 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
 
+#include "kernel/clock.hpp"
 #include "platform/process.hpp"
 #include "text/text.hpp"
+#include "text/units.hpp"
 
 namespace plugbay::cli {
 namespace {
@@ -15,6 +19,22 @@ namespace {
 [[noreturn]] void fail_to_write() {
   if (platform::output_reader_has_gone()) throw OutputClosed();
   throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+}
+
+std::atomic<bool> speaks_json = false;
+
+void write_json_line(kernel::Level level, std::string_view source, std::string_view message) {
+  constexpr std::array names{"debug", "info", "warning", "error"};
+  const JsonObject line{{"time", text::iso_time(kernel::wall_time())},
+                        {"level", names.at(static_cast<std::size_t>(level))},
+                        {"agent", source.empty() ? Json() : Json(source)},
+                        {"message", text::with_valid_utf8(message)}};
+  std::fputs((to_text(line) + '\n').c_str(), stderr);
+}
+
+void speak(kernel::Level level, std::string_view words) {
+  if (speaks_json) return write_json_line(level, {}, text::printable(words));
+  std::fputs(("plugbay: " + text::printable(words) + '\n').c_str(), stderr);
 }
 
 }  // namespace
@@ -67,7 +87,26 @@ std::string mermaid_text(std::string_view text) {
 }
 
 void say(std::string_view text) {
-  std::fputs(("plugbay: " + text::printable(text) + '\n').c_str(), stderr);
+  speak(kernel::Level::info, text);
+}
+
+void complain(std::string_view text) {
+  speak(kernel::Level::error, text);
+}
+
+void list_mistakes(std::string_view lines) {
+  if (speaks_json) return write_json_line(kernel::Level::error, {}, lines);
+  std::fputs((std::string(lines) + '\n').c_str(), stderr);
+}
+
+void speak_json() {
+  speaks_json = true;
+}
+
+kernel::LogSink json_log(kernel::Level least) {
+  return [least](kernel::Level level, std::string_view source, std::string_view text) {
+    if (level >= least) write_json_line(level, source, text);
+  };
 }
 
 }  // namespace plugbay::cli

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kernel/reporter.hpp"
+
 namespace plugbay::cli {
 
 // Whoever read standard output has left, as `head` does. There is nothing to say about that.
@@ -25,5 +27,11 @@ void flush_output();
 std::string mermaid_text(std::string_view text);
 
 void say(std::string_view text);
+void complain(std::string_view text);
+// Mistakes in a file, each on a line that begins with its place.
+void list_mistakes(std::string_view lines);
+// From now on, those three write JSON lines, as this log does.
+void speak_json();
+kernel::LogSink json_log(kernel::Level least);
 
 }  // namespace plugbay::cli

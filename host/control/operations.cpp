@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kernel/address.hpp"
 #include "text/text.hpp"
-#include "text/units.hpp"
 
 namespace plugbay::control {
 namespace {
@@ -93,37 +91,15 @@ Frame send_lines(const Call& call) {
   return answer;
 }
 
-JsonObject json_of(const Approval& approval) {
-  const Message& message = approval.message;
-  return {{"id", message.id().text()},
-          {"trace_id", message.trace().text()},
-          {"from_agent", message.from()},
-          {"to_agent", kernel::with_port(approval.agent, message.port())},
-          {"payload", text::with_valid_utf8(message.text())},
-          {"timestamp", text::iso_time(approval.since)}};
-}
-
 Frame approvals(const Call& call) {
   JsonArray all;
-  for (const Approval& approval : call.runtime.approvals()) all.emplace_back(json_of(approval));
+  for (const Approval& approval : call.runtime.approvals()) all.emplace_back(approval.to_json());
   return {.body = to_text(all)};
 }
 
 // The body is the reason for a denial.
 Frame decide(const Call& call) {
-  const std::string_view id = call.request.text("id");
-  std::vector<Approval> chosen = call.runtime.approvals();
-  std::erase_if(chosen,
-                [id](const Approval& each) { return !each.message.id().text().starts_with(id); });
-  if (chosen.empty() || id.empty()) {
-    throw Error(Status::not_found,
-                "no message " + text::quoted(id) +
-                    " waits for approval; `plugbay approvals` lists those that do");
-  }
-  if (chosen.front().message.id() != chosen.back().message.id())
-    throw Error(Status::invalid,
-                "several ids begin with " + text::quoted(id) + "; give more of it");
-  for (const Approval& approval : chosen) {
+  for (const Approval& approval : call.runtime.approvals_of(call.request.text("id"))) {
     call.request.flag("approve") ? call.runtime.approve(approval)
                                  : call.runtime.deny(approval, call.request.body);
   }
@@ -141,7 +117,7 @@ Frame ask(const Call& call) {
   std::function<void(const Approval&)> on_approval;
   if (call.request.flag("approvals")) {
     on_approval = [&call](const Approval& approval) {
-      write_frame(call.client, {{"part", true}, {"approval", true}}, to_text(json_of(approval)));
+      write_frame(call.client, {{"part", true}, {"approval", true}}, to_text(approval.to_json()));
     };
   }
   const Message reply = call.runtime.ask(call.to(), call.payload(call.request.body), call.options(),

@@ -1,4 +1,6 @@
 // The host's end of a child's calls; remote_host.cpp is the other.
+#include <plugbay/tools.h>
+
 #include <plugbay/detail/output.hpp>
 
 #include "isolation/worker.hpp"
@@ -40,6 +42,10 @@ plugbay_status perform(const plugbay_host& host, plugbay_instance self, const Pa
       return host.subscribe(self, text);
     case Op::unsubscribe:
       return host.unsubscribe(self, text);
+    case Op::declare_tools:
+      return static_cast<const plugbay_tools*>(
+                 host.extension(to_abi(PLUGBAY_TOOLS_NAME), PLUGBAY_TOOLS_REVISION))
+          ->declare(self, text);
     case Op::find:
       return host.find(self, text, &yield.text);
     case Op::describe_agent:

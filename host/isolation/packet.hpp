@@ -38,6 +38,7 @@ enum class Op : std::uint8_t {
   cancel_timer,
   subscribe,
   unsubscribe,
+  declare_tools,
   find,
   describe_agent,
   exit,

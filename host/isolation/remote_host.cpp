@@ -1,5 +1,7 @@
 #include "isolation/remote_host.hpp"
 
+#include <plugbay/tools.h>
+
 #include <mutex>
 #include <plugbay/error.hpp>
 #include <plugbay/payload.hpp>
@@ -71,7 +73,11 @@ plugbay_host remote_table() {
   host.abi_version = PLUGBAY_ABI_VERSION;
   host.retain = kernel::retain_message;
   host.release = kernel::release_message;
-  host.extension = kernel::host_extension;
+  host.extension = [](plugbay_bytes name, std::uint32_t revision) -> const void* {
+    static constexpr plugbay_tools tools{sizeof tools, with_text<Op::declare_tools>};
+    return view(name) == PLUGBAY_TOOLS_NAME && revision == PLUGBAY_TOOLS_REVISION ? &tools
+                                                                                  : nullptr;
+  };
   host.send = [](plugbay_instance, const plugbay_outgoing* message, plugbay_id* id) {
     return pass_on(Op::send, message, nullptr, id);
   };

@@ -5,6 +5,7 @@
 #include <boost/beast/core/detail/base64.hpp>
 #include <plugbay/id.hpp>
 
+#include "journal/records.hpp"
 #include "kernel/address.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
@@ -94,6 +95,15 @@ JsonObject to_json(const plugbay_message& message) {
   entry["timestamp"] = text::iso_time(message.timestamp);
   entry["metadata"] = std::move(metadata);
   return entry;
+}
+
+JsonObject to_json(const DeadLetter& letter) {
+  JsonObject json = to_json(letter.message);
+  json["agent"] = letter.agent;
+  json["error"] = name_of(letter.status);
+  json["reason"] = text::with_valid_utf8(letter.reason);
+  json["failed_at"] = text::iso_time(letter.time);
+  return json;
 }
 
 std::string route(const plugbay_message& message) {

@@ -9,6 +9,8 @@
 
 namespace plugbay::journal {
 
+struct DeadLetter;
+
 // "task", "result", "error" or "control".
 std::string_view type_name(const plugbay_message& message);
 std::string_view content_name(std::int32_t content);
@@ -16,6 +18,8 @@ std::string_view priority_name(std::int32_t priority);
 
 // The object that `plugbay log --json` prints.
 JsonObject to_json(const plugbay_message& message);
+// The same for `dead-letters --json`.
+JsonObject to_json(const DeadLetter& letter);
 
 // "FROM -> TO", printable.
 std::string route(const plugbay_message& message);

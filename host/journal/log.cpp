@@ -8,6 +8,9 @@ namespace {
 // Segments start small, so that a short run costs little, and grow to an eighth of the cap.
 constexpr std::uint64_t first_segment_size = 128U << 10U;
 constexpr std::uint64_t largest_segment_size = 8U << 20U;
+// Two are mapped at a time, so only a log that needs larger ones gets them.
+constexpr std::uint64_t modest_segment_size = 2U << 20U;
+constexpr std::chrono::nanoseconds fast_time_per_byte{8};
 
 }  // namespace
 
@@ -38,7 +41,10 @@ void Log::begin() {
 
 std::uint64_t Log::usual_size() const {
   return std::min({first_segment_size << std::min<std::uint64_t>(opened_, 8),
-                   is_wide_ ? 2 * largest_segment_size : largest_segment_size, keep_ / 8});
+                   is_wide_   ? 2 * largest_segment_size
+                   : is_fast_ ? largest_segment_size
+                              : modest_segment_size,
+                   keep_ / 8});
 }
 
 void Log::open_next(std::size_t needed) {
@@ -46,6 +52,10 @@ void Log::open_next(std::size_t needed) {
     throw Error(Status::journal_failed, "a record is past the limit of 1 GiB");
   const std::uint64_t size = std::max<std::uint64_t>(usual_size(), segment_header_size + needed);
   ++opened_;
+  // A fast one may slow to a third before it changes back, since each change wastes a little.
+  const auto now = std::chrono::steady_clock::now();
+  is_fast_ = now - std::exchange(opened_at_, now) <
+             fast_time_per_byte * static_cast<std::int64_t>(used_ * (is_fast_ ? 3 : 1));
   const std::uint64_t incoming = size + store_->spare_for(usual_size());
   if (keeper_ != nullptr) plan_trimming(std::min(incoming, keep_ / 8));
   trim(incoming);

@@ -119,6 +119,8 @@ class Log final : public Source {
   std::uint64_t index_;
   std::uint64_t opened_ = 0;
   std::uint64_t prepared_ = 0;
+  std::chrono::steady_clock::time_point opened_at_;
+  bool is_fast_ = false;
   bool is_wide_ = false;
   std::span<char> memory_;
   std::size_t used_ = 0;

@@ -35,6 +35,8 @@ void Agent::set_spec(SpecPtr spec) {
   rejects_ = spec_->mailbox.overflow == Overflow::reject;
   asks_approval_ = spec_->approval.is_set();
   is_metered_ = spec_->build.is_metered;
+  if (spec_->build.saves || spec_->build.has_effects || spec_->approval.is_set())
+    note_more_than_answers();
   kernel_.registry.outdate_routes();
   if (desk_) {
     desk().mailbox.set_limits(spec_->mailbox);

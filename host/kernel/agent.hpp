@@ -75,6 +75,9 @@ class Agent final : public Runnable {
     return takes_mail_ && !rejects_ && !asks_approval_ && !is_metered_;
   }
   bool is_metered() const { return is_metered_; }
+  // So far, nothing but its replies has come of its mail: no state, effect, message or timer.
+  bool only_answers() const { return only_answers_; }
+  void note_more_than_answers() { only_answers_ = false; }
   Result why_closed() const;
   std::size_t load() const { return load_.load(std::memory_order_relaxed); }
   bool mailbox_full() const;
@@ -115,6 +118,8 @@ class Agent final : public Runnable {
   std::vector<MessagePtr> unapproved() const;
   // Lets the message in, or buries it for the given reason. False if it is not waiting.
   bool decide(Id message, const Result& verdict);
+  // Throws if they are no tools. Lets in the mail that turns out to need no approval.
+  void declare_tools(std::string_view json);
   // It has work, and none of that can go on before a person has decided.
   bool waits_only_for_approval() const;
   // Returns how many messages it has buried or interrupted.
@@ -368,6 +373,7 @@ class Agent final : public Runnable {
   std::atomic<bool> rejects_ = false;
   std::atomic<bool> asks_approval_ = false;
   std::atomic<bool> is_metered_ = false;
+  std::atomic<bool> only_answers_ = true;
   // Used only on the strand.
   bool is_in_prologue_ = false;  // run() has neither slept nor taken a task yet
   bool counts_tape_ = false;     // while it is calm

@@ -13,6 +13,10 @@ bool Agent::needs_approval(const Message& message) const {
       message.abandoned != Status::ok)
     return false;
   const SpecPtr terms = spec();
+  if (terms->approval.follows_declared_tools) {
+    const auto declared = kernel_.declared_tools.of(*this);
+    return !declared || declared->approval.covers(view(message.port));
+  }
   return terms->approval.covers(view(message.port)) &&
          (!terms->screen || terms->screen(message).ok());
 }
@@ -22,7 +26,25 @@ void Agent::await_approval(MessagePtr message) {
   desk().unapproved.push_back(std::move(message));
 }
 
+void Agent::declare_tools(std::string_view json) {
+  if (!spec()->build.declares_tools)
+    throw Error(Status::invalid, "its metadata does not say \"declares_tools\"");
+  const bool is_first = !kernel_.declared_tools.of(*this);
+  kernel_.declared_tools.declare(*this, json);
+  kernel_.registry.outdate_routes();
+  kernel_.on_tools_declared();
+  if (!is_first || !spec()->approval.follows_declared_tools) return;
+  for (const MessagePtr& message : unapproved()) {
+    if (needs_approval(*message)) {
+      announce_wait(*message);
+    } else {
+      decide(message->id(), {});
+    }
+  }
+}
+
 void Agent::announce_wait(const Message& message) const {
+  if (spec()->approval.follows_declared_tools && !kernel_.declared_tools.of(*this)) return;
   kernel_.reporter.log(
       Level::info, {},
       fmt::format("a message from \"{}\" to \"{}\" waits for approval; see `plugbay approvals`",

@@ -85,6 +85,7 @@ void Agent::rewire(SpecPtr spec) {
 }
 
 void Agent::renew(SpecPtr spec) {
+  kernel_.declared_tools.forget(*this);
   set_spec(std::move(spec));
   const Lock lock(*this);
   state_ = State::uninitialized;

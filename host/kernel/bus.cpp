@@ -239,7 +239,11 @@ Result Bus::add_leg(const Agent* sender, std::string_view address, Legs& legs) c
     if (leg.found.key == nullptr) return kernel_.registry.not_found(leg.address.target);
     if (leg.address.port.empty()) return {};
     const Agent& receiver = *leg.found.receivers[0];
-    return check_port(receiver, receiver.spec()->input_ports, "input", leg.address.port);
+    const SpecPtr spec = receiver.spec();
+    const auto declared =
+        spec->build.declares_tools ? kernel_.declared_tools.of(receiver) : nullptr;
+    return check_port(receiver, declared ? declared->ports : spec->input_ports, "input",
+                      leg.address.port);
   }
   // A subscriber that has finished has left. One that failed, or that the host's own stop took
   // away, gets a dead letter.

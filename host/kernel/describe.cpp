@@ -17,6 +17,10 @@ std::string describe(const Agent& agent) {
                                          {"uses", JsonArray(spec.uses.begin(), spec.uses.end())},
                                          {"data_folder", agent.kernel().data_folder}});
   facts.back() = ',';
+  if (spec.build.declares_tools) {
+    const auto declared = agent.kernel().declared_tools.of(agent);
+    facts.append(R"("tools":)").append(declared ? to_text(declared->tools) : "[]") += ',';
+  }
   return facts.append(spec.offer, 1);
 }
 

@@ -1,6 +1,7 @@
 #include "kernel/host_api.hpp"
 
 #include <fmt/format.h>
+#include <plugbay/tools.h>
 
 #include <algorithm>
 #include <cstring>
@@ -94,6 +95,9 @@ plugbay_status taped(plugbay_instance self, HostCall call, From allowed, Yield& 
       yield = {answer->value, std::move(answer->text)};
       return {};
     }
+    if (call == HostCall::send || call == HostCall::set_timer || call == HostCall::spawn ||
+        call == HostCall::subscribe)
+      agent.note_more_than_answers();
     Result result = body(agent);
     // A message that was accepted is its own record.
     const bool is_posted = result.ok() && (call == HostCall::send || call == HostCall::reply);
@@ -401,6 +405,20 @@ void log_line(plugbay_instance self, std::int32_t level, plugbay_bytes text) {
   });
 }
 
+plugbay_status declare_tools(plugbay_instance self, plugbay_bytes tools) {
+  return with_instance(self, From::start, [&](const Instance& instance) {
+    instance.agent().declare_tools(view(tools));
+    return Result();
+  });
+}
+
+const void* find_extension(plugbay_bytes name, std::uint32_t revision) {
+  static constexpr plugbay_tools tools{sizeof tools, declare_tools};
+  if (view(name) == PLUGBAY_TOOLS_NAME && revision == PLUGBAY_TOOLS_REVISION) return &tools;
+  if (view(name) == PLUGBAY_DOOR_NAME && revision == PLUGBAY_DOOR_REVISION) return &door_table();
+  return nullptr;
+}
+
 }  // namespace
 
 const plugbay_host& host_api() {
@@ -430,7 +448,7 @@ const plugbay_host& host_api() {
       .retain = retain_message,
       .release = release_message,
       .last_error = [] { return to_abi(last_error); },
-      .extension = host_extension,
+      .extension = find_extension,
   };
   return table;
 }

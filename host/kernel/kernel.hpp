@@ -5,11 +5,16 @@
 
 #include "kernel/bus.hpp"
 #include "kernel/changes.hpp"
+#include "kernel/declared_tools.hpp"
 #include "kernel/jams.hpp"
 #include "kernel/recorder.hpp"
 #include "kernel/reporter.hpp"
 #include "kernel/timers.hpp"
 #include "kernel/traces.hpp"
+
+namespace plugbay::door {
+class Doors;
+}
 
 namespace plugbay::kernel {
 
@@ -41,6 +46,9 @@ struct Kernel {
   std::atomic<std::uint64_t> dead_letters = 0;
   // Makes a child from a manifest entry and returns its name, or throws. The runtime sets it.
   std::function<std::string(Agent& parent, std::string_view entry)> spawn;
+  // The runtime sets these too.
+  door::Doors* doors = nullptr;
+  std::function<void()> on_tools_declared;
   std::string data_folder;  // for the files that plugins keep
   // While anyone waits for idleness, `changes` also tells when the lanes fall quiet.
   std::atomic<int> idle_watchers = 0;
@@ -48,6 +56,7 @@ struct Kernel {
   Alarms alarms;    // for the host's own needs
   Alarms timeline;  // for all that agents can see: timers, delays and deadlines
   Traces traces{timeline};
+  DeclaredTools declared_tools;
   Scheduler lanes;
   Scheduler blocking;
   Registry registry;

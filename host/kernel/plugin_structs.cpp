@@ -25,8 +25,4 @@ void release_message(const plugbay_message* message) {
   intrusive_ptr_release(static_cast<const Message*>(message));
 }
 
-const void* host_extension(plugbay_bytes, std::uint32_t) {
-  return nullptr;
-}
-
 }  // namespace plugbay::kernel

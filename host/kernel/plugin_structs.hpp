@@ -12,6 +12,5 @@ plugbay_outgoing widened(const plugbay_outgoing* given);
 
 void retain_message(const plugbay_message* message);
 void release_message(const plugbay_message* message);
-const void* host_extension(plugbay_bytes name, std::uint32_t revision);
 
 }  // namespace plugbay::kernel

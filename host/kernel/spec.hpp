@@ -51,8 +51,9 @@ struct ProcessLimits {
 struct ApprovalRule {
   bool for_all = false;
   std::vector<std::string> ports;
+  bool follows_declared_tools = false;
 
-  bool is_set() const { return for_all || !ports.empty(); }
+  bool is_set() const { return for_all || follows_declared_tools || !ports.empty(); }
   bool covers(std::string_view port) const {
     return for_all || std::ranges::find(ports, port) != ports.end();
   }
@@ -71,6 +72,7 @@ struct Build {
   bool repeatable = false;  // its effects do no harm if they happen twice
   bool is_metered = false;  // calls to it count against their trace's budget
   bool has_independent_tasks = false;
+  bool declares_tools = false;
   const void* identity = nullptr;  // the same for every agent that shares this opened library
   // Gives the descriptor to call, which keeps its library open. Throws if it cannot.
   std::function<std::shared_ptr<const plugbay_plugin>()> open;

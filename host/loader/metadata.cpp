@@ -21,6 +21,7 @@ constexpr std::string_view metadata_schema = R"({
     "effects": {"type": "boolean"},
     "repeatable": {"type": "boolean"},
     "approval": {"type": "boolean"},
+    "declares_tools": {"type": "boolean"},
     "single": {"type": "boolean"},
     "metered": {"type": "boolean"},
     "independent_tasks": {"type": "boolean"},
@@ -82,6 +83,7 @@ Metadata::Metadata(const Description& description) {
   has_effects = flag_at(declared, "effects");
   repeatable = flag_at(declared, "repeatable");
   needs_approval = flag_at(declared, "approval");
+  declares_tools = flag_at(declared, "declares_tools");
   is_single = flag_at(declared, "single");
   is_metered = flag_at(declared, "metered");
   has_independent_tasks = flag_at(declared, "independent_tasks");

@@ -26,6 +26,7 @@ struct Metadata {
   bool repeatable = false;
   bool needs_approval = false;
   bool is_single = false;
+  bool declares_tools = false;
   bool is_metered = false;
   bool has_independent_tasks = false;
   std::size_t max_concurrent_tasks = 0;  // if it says

@@ -4,6 +4,7 @@
 #include "kernel/host_api.hpp"
 #include "runtime/system.hpp"
 #include "text/text.hpp"
+#include "text/units.hpp"
 
 namespace plugbay {
 namespace {
@@ -17,6 +18,15 @@ void decide(runtime::System& system, const Approval& approval, const kernel::Res
 
 }  // namespace
 
+JsonObject Approval::to_json() const {
+  return {{"id", message.id().text()},
+          {"trace_id", message.trace().text()},
+          {"from_agent", message.from()},
+          {"to_agent", kernel::with_port(agent, message.port())},
+          {"payload", text::with_valid_utf8(message.text())},
+          {"timestamp", text::iso_time(since)}};
+}
+
 std::vector<Approval> Runtime::approvals() const {
   std::vector<Approval> all;
   for (const kernel::Agent* agent : system_->kernel.registry.all()) {
@@ -25,6 +35,21 @@ std::vector<Approval> Runtime::approvals() const {
   }
   std::ranges::stable_sort(all, {}, &Approval::since);
   return all;
+}
+
+std::vector<Approval> Runtime::approvals_of(std::string_view id) const {
+  std::vector<Approval> chosen = approvals();
+  std::erase_if(chosen,
+                [id](const Approval& each) { return !each.message.id().text().starts_with(id); });
+  if (chosen.empty() || id.empty()) {
+    throw Error(Status::not_found,
+                "no message " + text::quoted(id) +
+                    " waits for approval; `plugbay approvals` lists those that do");
+  }
+  if (chosen.front().message.id() != chosen.back().message.id())
+    throw Error(Status::invalid,
+                "several ids begin with " + text::quoted(id) + "; give more of it");
+  return chosen;
 }
 
 void Runtime::approve(const Approval& approval) {

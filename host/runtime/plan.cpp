@@ -47,7 +47,7 @@ void check_isolation(const AgentEntry& agent, const Plugin& plugin, const kernel
 std::string offer_of(const AgentEntry& agent, const loader::Metadata& metadata,
                      const std::vector<std::string>& tags) {
   JsonObject offer;
-  for (const char* key : {"description", "capabilities", "protocols", "tools"}) {
+  for (const char* key : {"description", "capabilities", "protocols", "tools", "declares_tools"}) {
     if (const Json* declared = metadata.json.if_contains(key)) offer[key] = *declared;
   }
   offer["capabilities"].at("tags") = JsonArray(tags.begin(), tags.end());
@@ -61,6 +61,7 @@ std::string offer_of(const AgentEntry& agent, const loader::Metadata& metadata,
 
 kernel::ApprovalRule approval_rule(const AgentEntry& agent, const loader::Metadata& metadata) {
   kernel::ApprovalRule rule{agent.approval.value_or(metadata.needs_approval), {}};
+  rule.follows_declared_tools = metadata.declares_tools && !agent.approval && !rule.for_all;
   for (const loader::Tool& tool : metadata.tools) {
     if (agent.approval || !tool.needs_approval) continue;
     rule.ports.push_back(tool.name);
@@ -77,12 +78,14 @@ kernel::Spec make_spec(const Manifest& defaults, const AgentEntry& agent, const 
   spec.kind = agent.kind;
   spec.process = process_for(agent, *plugin);
   spec.build = plugin->build(spec.process);
+  spec.build.declares_tools = metadata.declares_tools;
   spec.role = agent.role.text.empty() ? metadata.role : agent.role.text;
   spec.tags = texts(agent.tags, metadata.tags);
   const loader::Metadata& outward =
       agent.metadata_stood_in_for ? *agent.metadata_stood_in_for : metadata;
   spec.offer = offer_of(agent, outward, spec.tags);
   spec.approval = approval_rule(agent, outward);
+  if (!metadata.declares_tools) spec.approval.follows_declared_tools = false;  // a stand-in
   spec.subscribe = texts(agent.subscribe);
   for (const auto& [port, addresses] : agent.outputs) spec.outputs[port] = texts(addresses);
   spec.uses = texts(agent.uses);

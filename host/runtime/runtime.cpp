@@ -11,9 +11,14 @@
 
 namespace plugbay {
 
-Runtime::Runtime(std::unique_ptr<runtime::System> system) : system_(std::move(system)) {}
+Runtime::Runtime(std::unique_ptr<runtime::System> system) : system_(std::move(system)) {
+  system_->owner = this;
+}
 
-Runtime::Runtime(Runtime&&) noexcept = default;
+Runtime::Runtime(Runtime&& other) noexcept
+    : system_(std::move(other.system_)), started_(other.started_), finished_(other.finished_) {
+  if (system_) system_->owner = this;
+}
 
 Runtime::~Runtime() {
   if (!system_) return;
@@ -95,6 +100,7 @@ bool Runtime::wait_until_idle(Duration timeout) {
 }
 
 void Runtime::close() {
+  system_->doors.close();
   const bool is_unfinished =
       !finished_ || system_->kernel.set_aside > 0 || (system_->resumes && !system_->opened);
   system_->journal.close(!is_unfinished);

@@ -43,6 +43,9 @@ struct Approval {
   std::string agent;
   Message message;
   std::int64_t since;  // in nanoseconds since 1970
+
+  // The object that `plugbay approvals --json` prints.
+  JsonObject to_json() const;
 };
 
 // Made by a Builder. One thread starts, runs and stops it; every other member is thread-safe, and
@@ -50,7 +53,7 @@ struct Approval {
 class Runtime {
  public:
   explicit Runtime(std::unique_ptr<runtime::System> system);
-  Runtime(Runtime&&) noexcept;
+  Runtime(Runtime&& other) noexcept;
   Runtime& operator=(Runtime&&) = delete;
   ~Runtime();
 
@@ -89,6 +92,8 @@ class Runtime {
 
   // Oldest first.
   std::vector<Approval> approvals() const;
+  // Of the one message whose id begins so, at each agent where it waits. Throws if there is none.
+  std::vector<Approval> approvals_of(std::string_view id) const;
   void approve(const Approval& approval);
   void deny(const Approval& approval, std::string_view reason = {});
   // Ends its mail, tasks and requests, and returns how many there were. It can send no more.

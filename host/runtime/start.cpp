@@ -57,6 +57,7 @@ void start_agents(System& system) {
   // Nothing is delivered until now, so a failed start has handled nothing.
   for (Agent* agent : order) agent->open();
   system.opened = true;
+  system.doors.announce_change();
   system.kernel.changes.notify();
 }
 

@@ -68,6 +68,8 @@ System::System(Setup setup, manifest::Problems& problems)
   kernel.spawn = [this](kernel::Agent& parent, std::string_view entry) {
     return spawn_child(*this, parent, entry);
   };
+  kernel.doors = &doors;
+  kernel.on_tools_declared = [this] { doors.announce_change(); };
   const Plan plan = std::exchange(first_plan, {});
   for (const std::string& secret : plan.secrets) reporter.add_secret(secret);
   for (const PlannedAgent& agent : plan.agents) {

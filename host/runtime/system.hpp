@@ -4,6 +4,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "door/doors.hpp"
 #include "journal/journal.hpp"
 #include "kernel/kernel.hpp"
 #include "runtime/plan.hpp"
@@ -89,6 +90,8 @@ struct System {
   std::mutex outcome_mutex;
   Outcome outcome;
   Probation probation{*this};
+  Runtime* owner = nullptr;
+  door::Doors doors{*this};
 };
 
 // start.cpp

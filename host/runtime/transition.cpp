@@ -180,6 +180,7 @@ ChangeReport transition(System& system, Roster next, manifest::Problems& problem
   commit(system, std::move(next));
   if (!difference.replaced.empty() && !live_children(system).empty())
     catch_up_children(system, options, report);
+  system.doors.announce_change();
   change.remove(difference.removed, report);
   return report;
 }

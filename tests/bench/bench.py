@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import endurance
+import gateways
 import idle_agents
 import latency
 import scale
@@ -33,6 +34,8 @@ COMPARISONS = {
     "react": teams.react,
     "conversations": teams.conversations,
     "search": teams.search,
+    "mcp": gateways.mcp,
+    "streams": gateways.streams,
 }
 
 

@@ -22,15 +22,6 @@ build_crate() {
     --package "$1" --profile "$2"
 }
 
-install_python_packages() {
-  local wanted=$root/tests/bench/requirements.txt installed=$built/venv/requirements.txt
-  cmp -s "$wanted" "$installed" && return
-  install_packages python3-venv
-  /usr/bin/python3 -m venv "$built/venv"
-  "$built/venv/bin/pip" install --quiet --requirement "$wanted"
-  cp "$wanted" "$installed"
-}
-
 for part in "$@"; do
   case $part in
     plugbay | plugbay-memory) build_targets plugbay bundled_plugins bench_plugins ;;
@@ -49,7 +40,8 @@ for part in "$@"; do
       install_packages libssl-dev pkg-config
       build_crate mofa-peer mofa
       ;;
-    autogen | langgraph | chart) install_python_packages ;;
+    autogen | langgraph | chart) install_venv "$built/venv" "$root/tests/bench/requirements.txt" ;;
+    mcp-python) install_venv "$root/build-interop/venv" "$root/tests/interop/requirements.txt" ;;
     endurance)
       install_packages dict-gcide
       build_targets all

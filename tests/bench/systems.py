@@ -10,11 +10,12 @@ from system import BUILD, PROGRAM, ROOT
 BUILT = BUILD / "bench"
 PEERS = ROOT / "tests/bench/peers"
 VENV_PYTHON = BUILT / "venv/bin/python"
+MCP_PYTHON = ROOT / "build-interop/venv/bin/python"
 
 PLUGBAYS = ("plugbay", "plugbay-memory")
 NATIVE_PEERS = ("caf", "erlang", "tokio")
 PYTHON_PEERS = ("autogen", "langgraph")
-SYSTEMS = (*PLUGBAYS, *NATIVE_PEERS, "mofa", *PYTHON_PEERS, "socketpair")
+SYSTEMS = (*PLUGBAYS, *NATIVE_PEERS, "mofa", *PYTHON_PEERS, "socketpair", "mcp-python")
 UNBOUNDED_MAILBOXES = ("caf", "erlang")
 
 Command = list[str | Path]

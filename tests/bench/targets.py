@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import gateways
 import idle_agents
 import scale
 import start_up
@@ -114,10 +115,21 @@ def team_costs(figures: Figures, threads: int) -> Iterator[Target]:
         yield Target(name, threads, figures.ours(name, threads), "under", bound, unit)
 
 
+def gateway_costs(figures: Figures, threads: int) -> Iterator[Target]:
+    for names, relation, bound in (
+        (gateways.CALLS, "at least", 5),
+        (gateways.MEMORY, "at most", 0.2),
+    ):
+        for name in names.values():
+            lead = figures.against(name, threads, "mcp-python")
+            yield Target(f"{name}, over mcp-python", threads, lead, relation, bound)
+    yield Target(gateways.OPEN, threads, figures.ours(gateways.OPEN, threads), "at least", 2000, "")
+
+
 def measured_targets(rows: list[Row]) -> list[Target]:
     figures = Figures(rows)
     targets = [*speed(figures), *second_thread(figures, rows)]
-    for group in (large_and_isolated, footprint, growth, team_costs):
+    for group in (large_and_isolated, footprint, growth, team_costs, gateway_costs):
         for threads in sorted({row["threads"] for row in rows}):
             targets += group(figures, threads)
     return [target for target in targets if target.measured is not None]

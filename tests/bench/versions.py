@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from system import PROGRAM, ROOT
-from systems import PEERS, PLUGBAYS, VENV_PYTHON
+from systems import MCP_PYTHON, PEERS, PLUGBAYS, VENV_PYTHON
 
 
 def said_by(*command: str | Path) -> str:
@@ -28,9 +28,9 @@ def crate(name: str) -> str:
     return f"{name} {number}, {said_by('rustc', '--version').partition(' (')[0]}"
 
 
-def python_package(name: str) -> str:
+def python_package(name: str, python: Path = VENV_PYTHON) -> str:
     script = f"import importlib.metadata as found; print(found.version({name!r}))"
-    return f"{name} {said_by(VENV_PYTHON, '-c', script)}, {said_by(VENV_PYTHON, '--version')}"
+    return f"{name} {said_by(python, '-c', script)}, {said_by(python, '--version')}"
 
 
 @cache
@@ -46,6 +46,7 @@ def version(system: str) -> str:
         "mofa": lambda: crate("mofa-runtime"),
         "autogen": lambda: python_package("autogen-core"),
         "langgraph": lambda: python_package("langgraph"),
+        "mcp-python": lambda: python_package("mcp", MCP_PYTHON),
         "socketpair": lambda: compiler,
     }[system]()
 

@@ -178,6 +178,24 @@ def test_a_paused_agent_runs_no_code_and_a_trace_survives_real_io(site, server):
     )
 
 
+@pytest.mark.parametrize("work", ["asyncio.to_thread(str)", "asyncio.open_connection(*{})"])
+def test_even_what_ends_within_one_turn_is_not_awaited_again_after_a_crash(site, server, work):
+    evaluator(site)
+    code = (
+        f"job = asyncio.ensure_future({work.format(server.getsockname())})\n"
+        "for _ in range(50): await asyncio.sleep(0); __import__('time').sleep(0.001)\n"
+        "await job\n"
+        "self.state['count'] = __import__('os').getpid()\n"
+        "return 'done'"
+    )
+    site.ask("it", code)
+    before = site.ask("it", "return self.state")
+    site.host.kill()
+    site.host.wait()
+    site.start()
+    assert site.ask("it", "return self.state") == before
+
+
 def test_finished_io_is_not_done_again_after_a_crash(site, server):
     evaluator(site)
     site.command("send", "it", fetch(server))

@@ -44,7 +44,8 @@ void Toolbox::add(const plugbay::Profile& owner, Offer offer, JsonObject fixed) 
   for (const auto& argument : fixed)
     offer.schema.at("properties").as_object().erase(argument.key());
   Entry entry{Kind::tool, owner.address + "/" + offer.name, std::move(fixed)};
-  const bool is_its_only = plugbay::items_at(owner.facts, "tools").size() == 1;
+  const bool is_its_only = plugbay::items_at(owner.facts, "tools").size() == 1 &&
+                           !plugbay::flag_at(owner.facts, "declares_tools");
   offer.name = is_its_only ? owner.address : owner.address + "_" + offer.name;
   add(std::move(offer), std::move(entry));
 }
@@ -52,7 +53,7 @@ void Toolbox::add(const plugbay::Profile& owner, Offer offer, JsonObject fixed) 
 void Toolbox::add(const plugbay::Profile& owner) {
   std::vector<Offer> tools = plugbay::tool::offered_by(owner);
   for (Offer& offer : tools) add(owner, std::move(offer), {});
-  if (!tools.empty()) return;
+  if (!tools.empty() || plugbay::flag_at(owner.facts, "declares_tools")) return;
   std::string description = "Asks the agent " + owner.address + ". ";
   description += owner.description();
   if (const auto tags = owner.tags(); !tags.empty())

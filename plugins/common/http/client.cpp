@@ -86,6 +86,7 @@ struct Transfer {
     set(CURLOPT_WRITEFUNCTION, take_data);
     set(CURLOPT_WRITEDATA, this);
     if (!request.ca_file.empty()) set(CURLOPT_CAINFO, request.ca_file.c_str());
+    if (!request.method.empty()) set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     if (request.body.empty()) return;
     set(CURLOPT_POSTFIELDS, request.body.data());
     set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));

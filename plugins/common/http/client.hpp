@@ -17,7 +17,8 @@ struct Request {
   std::vector<std::string> headers = {};
   std::string body = {};  // makes it a POST
   std::string ca_file = {};
-  std::chrono::seconds longest_silence{600};
+  std::chrono::seconds longest_silence{600};  // zero for no limit
+  std::string method = {};                    // for any but GET and POST
 };
 
 struct Head {

@@ -73,8 +73,9 @@ Task<Reply> manage_by_model(Meeting& meeting) {
       {"system",
        "You manage a team. Give each part of the task to the member whose capabilities fit it, and "
        "then answer from what they report. " +
-           settings.instructions},
-      {"user", common::with_valid_utf8(meeting.question.text())}};
+           settings.instructions}};
+  for (const auto& [role, content] : meeting.setting.history) messages.push_back({role, content});
+  messages.push_back({"user", common::with_valid_utf8(meeting.question.text())});
   const Task<Reply> managing = thinker.act(messages, members, {}, thinker.aloud());
   co_return co_await managing;
 }

@@ -85,7 +85,8 @@ void Meeting::require_answers(const Contributions& all) const {
 Task<Reply> Meeting::ask_judge(const std::string& brief, const std::string& material) {
   const std::string text = (settings.instructions.empty() ? brief : settings.instructions) +
                            "\n\nThe question:\n" + std::string(question.text()) + "\n\n" + material;
-  const plugbay::reasoner::Setting alone;
+  plugbay::reasoner::Setting alone;
+  alone.history = setting.history;
   const plugbay::Payload payload(text);
   co_return co_await plugbay::reasoner::ask(ctx, settings.judge, payload, alone, settings.timeout,
                                             &voice);

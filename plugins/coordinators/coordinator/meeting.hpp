@@ -38,7 +38,8 @@ class Meeting {
  public:
   Meeting(plugbay::Context& context, const Settings& given, const plugbay::Message& message)
       : ctx(context), settings(given), question(message), voice(context, message) {
-    setting.session = plugbay::reasoner::Setting(message).session;
+    setting = plugbay::reasoner::Setting(message);
+    setting.handoff.clear();
   }
 
   // Fills in its reply; or if the policy lets it be skipped, its failure.

@@ -1,10 +1,10 @@
 #include "models/common/provider.hpp"
 
 #include <cstdlib>
-#include <filesystem>
 
-#include "common/text.hpp"
-#include "models/common/events.hpp"
+#include "common/http/check.hpp"
+#include "common/http/events.hpp"
+#include "common/trace_context.hpp"
 
 namespace models {
 namespace {
@@ -18,10 +18,6 @@ constexpr std::size_t largest_answer = 256U << 20U;
 constexpr Duration first_back_off = 500ms;
 constexpr Duration longest_back_off = 8s;
 constexpr Duration longest_asked_wait = 60s;
-
-bool has_control_characters(std::string_view text) {
-  return std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c == 0x7f; });
-}
 
 std::string reason_in(const Json& body) {
   const Json& error = plugbay::json_at(body, "error");
@@ -145,7 +141,7 @@ class ModelExchange final : public http::Exchange {
   plugbay::Handle host_;
   plugbay::Deferred task_;
   std::unique_ptr<Reading> reading_;
-  Events events_;
+  http::Events events_;
   std::string body_;
   std::size_t received_ = 0;
   std::size_t streamed_ = 0;
@@ -156,19 +152,9 @@ class ModelExchange final : public http::Exchange {
 }  // namespace
 
 void Settings::check(plugbay::Mistakes& mistakes) const {
-  try {
-    if (http::Url(base_url).has_credentials)
-      common::refuse("put its password in api_key or headers");
-  } catch (const Error& error) {
-    mistakes.add({"base_url"}, error.what());
-  }
-  if (has_control_characters(key())) mistakes.add({"api_key"}, "it has a line break in it");
-  if (!ca_file.empty() && !std::filesystem::is_regular_file(ca_file))
-    mistakes.add({"ca_file"}, "there is no such file");
-  for (const auto& [name, value] : headers) {
-    if (has_control_characters(name + value) || name.find_first_of(": ") != std::string::npos)
-      mistakes.add({"headers", name}, "it cannot be a header");
-  }
+  http::check_url("base_url", base_url, mistakes);
+  if (http::has_control_characters(key())) mistakes.add({"api_key"}, "it has a line break in it");
+  http::check_access(headers, ca_file, mistakes);
 }
 
 std::string Settings::root() const {
@@ -227,6 +213,7 @@ void Provider::submit(plugbay::Context& ctx, const plugbay::Message& message,
              exchange->streams ? 300s : 600s};
   if (!query.written.empty()) request.body.insert(1, query.written += ',');
   request.headers.emplace_back("Content-Type: application/json");
+  request.headers.push_back("traceparent: " + common::traceparent_of(message.origin()));
   for (const auto& [name, value] : settings.headers)
     request.headers.push_back(std::string(name).append(": ").append(value));
   client_->start(message.id(), std::move(exchange));

@@ -107,6 +107,7 @@ class Reasoner {
     const std::vector<memory::Item> passages = co_await recall(ctx, staff, question);
     agency::Turns messages;
     if (!config.instructions.empty()) messages.push_back({"system", config.instructions});
+    for (const auto& [role, content] : setting.history) messages.push_back({role, content});
     sessions_.append_history(setting.session, messages);
     const std::size_t earlier = messages.size();
     messages.push_back({"user", with_passages(question, passages)});

@@ -1,15 +1,8 @@
-#include <unistd.h>
-
-#include <filesystem>
-#include <sstream>
-
 #include "common/text.hpp"
 #include "common/tools.hpp"
 #include "tools/exec/process.hpp"
 
 namespace command {
-
-namespace fs = std::filesystem;
 
 struct Settings {
   std::vector<std::string> command;
@@ -31,27 +24,8 @@ struct Settings {
     fields.optional("max_output", &Settings::max_output, "1MiB by default");
   }
 
-  void check(plugbay::Mistakes& mistakes) const {
-    if (!fs::is_directory(folder)) mistakes.add({"folder"}, "there is no folder " + folder);
-    if (!program().empty()) return;
-    const bool has_space = command[0].find(' ') != std::string::npos;
-    mistakes.add({"command"}, "there is no program " + common::quoted(command[0]) +
-                                  (has_space ? "; no shell reads it, so list its words" : ""));
-  }
-
-  // Empty if there is none.
-  std::string program() const {
-    const bool is_path = command[0].find('/') != std::string::npos;
-    const char* const path = std::getenv("PATH");
-    std::istringstream folders(is_path ? "." : path != nullptr ? path : "/usr/bin:/bin");
-    for (std::string each; std::getline(folders, each, ':');) {
-      const fs::path file = fs::absolute(fs::path(folder) / each / command[0]);
-      if ((is_path || each.starts_with('/')) && ::access(file.c_str(), X_OK) == 0 &&
-          fs::is_regular_file(file))
-        return file;
-    }
-    return {};
-  }
+  void check(plugbay::Mistakes& mistakes) const { launch().check(mistakes); }
+  process::Command launch() const { return {command, folder, environment}; }
 };
 
 struct Exec {
@@ -81,15 +55,14 @@ class Runner {
 
   void on_message(plugbay::Context& ctx, const plugbay::Message& call) const {
     const auto deadline = std::chrono::steady_clock::now() + config.timeout;
-    const Ending ending =
-        run(launch_for(common::arguments_in<Exec>(call)), [&](std::size_t output) {
-          ctx.throw_if_interrupted();
-          if (output > config.max_output.bytes)
-            throw plugbay::Error(plugbay::Status::too_large,
-                                 "the command wrote more than max_output");
-          if (std::chrono::steady_clock::now() > deadline)
-            throw plugbay::Error(plugbay::Status::timed_out, "the command ran past its timeout");
-        });
+    const Exec asked = common::arguments_in<Exec>(call);
+    const Ending ending = run(launch_for(asked), asked.input, [&](std::size_t output) {
+      ctx.throw_if_interrupted();
+      if (output > config.max_output.bytes)
+        throw plugbay::Error(plugbay::Status::too_large, "the command wrote more than max_output");
+      if (std::chrono::steady_clock::now() > deadline)
+        throw plugbay::Error(plugbay::Status::timed_out, "the command ran past its timeout");
+    });
     if (!ending.failure.empty()) {
       const std::string_view said =
           ending.errors.empty() ? common::head(ending.output, 2000) : ending.errors;
@@ -100,10 +73,10 @@ class Runner {
   }
 
  private:
-  Launch launch_for(const Exec& asked) const {
+  process::Command launch_for(const Exec& asked) const {
     if (asked.arguments.size() > config.max_arguments)
       common::refuse("it takes at most " + std::to_string(config.max_arguments) + " arguments");
-    Launch launch{config.program(), config.command, {}, config.folder, asked.input};
+    process::Command launch = config.launch();
     for (const std::string& word : asked.arguments) {
       if (word.find('\0') != std::string::npos)
         common::refuse("an argument cannot hold a zero byte");
@@ -112,14 +85,6 @@ class Runner {
                        " begins with a dash, and its config allows no options");
       launch.words.push_back(word);
     }
-    // The rest of the host's environment may hold secrets.
-    std::map<std::string, std::string> variables(config.environment.begin(),
-                                                 config.environment.end());
-    for (const char* name : {"PATH", "HOME", "LANG", "TZ"}) {
-      if (const char* value = std::getenv(name)) variables.emplace(name, value);
-    }
-    for (const auto& [name, value] : variables)
-      launch.environment.push_back(std::string(name).append("=").append(value));
     return launch;
   }
 };

@@ -2,17 +2,10 @@
 
 #include <functional>
 #include <string>
-#include <vector>
+
+#include "common/process/group.hpp"
 
 namespace command {
-
-struct Launch {
-  std::string program;  // a path
-  std::vector<std::string> words;
-  std::vector<std::string> environment;
-  std::string folder;
-  std::string input;
-};
 
 struct Ending {
   std::string failure;  // empty if it exited with 0
@@ -22,6 +15,7 @@ struct Ending {
 
 // Runs it to its end. `look` is called now and then with the size of the output so far. If that
 // throws, and in any case at the end, all that the program has started is killed.
-Ending run(const Launch& launch, const std::function<void(std::size_t)>& look);
+Ending run(const process::Command& command, std::string_view input,
+           const std::function<void(std::size_t)>& look);
 
 }  // namespace command

@@ -6,6 +6,7 @@
 #include <compare>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace plugbay {
 
@@ -18,6 +19,20 @@ struct Id {
   constexpr operator plugbay_id() const { return {high, low}; }
   constexpr explicit operator bool() const { return (high | low) != 0; }
   friend constexpr auto operator<=>(const Id&, const Id&) = default;
+
+  // Of 32 hex digits, with or without dashes. None if it is anything else.
+  static constexpr Id from_text(std::string_view text) {
+    Id id;
+    int digits = 0;
+    for (const char c : text) {
+      if (c == '-') continue;
+      const std::size_t value = std::string_view("0123456789abcdefABCDEF").find(c);
+      if (value == std::string_view::npos) return {};
+      std::uint64_t& half = digits++ < 16 ? id.high : id.low;
+      half = half << 4U | (value < 16 ? value : value - 6);
+    }
+    return digits == 32 ? id : Id();
+  }
 
   // In the usual form of a UUID.
   std::string text() const {

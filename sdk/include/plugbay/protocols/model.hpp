@@ -239,7 +239,8 @@ inline std::vector<std::string> texts_to_embed(const Message& message) {
 
 // The metadata by which the host counts tokens against the trace's budget.
 inline std::string cost_of(const Usage& usage) {
-  return "{\"tokens\":" + std::to_string(usage.input_tokens + usage.output_tokens) + "}";
+  return "{\"tokens\":" + std::to_string(usage.input_tokens + usage.output_tokens) +
+         ",\"input_tokens\":" + std::to_string(usage.input_tokens) + "}";
 }
 
 // `streamed` is how much of the content has gone out as parts.

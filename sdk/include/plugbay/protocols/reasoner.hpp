@@ -14,12 +14,20 @@ struct Colleague {
   std::string description;
 };
 
+struct Remark {
+  std::string role;  // system, user or assistant
+  std::string content;
+};
+
 // The metadata of a question.
 struct Setting {
   Setting() = default;
   explicit Setting(const Message& question) {
     const Json given = question.metadata().empty() ? Json() : parse_json(question.metadata());
     session = text_at(given, "session");
+    for (const Json& each : items_at(given, "history"))
+      history.push_back(
+          {std::string(text_at(each, "role")), std::string(text_at(each, "content"))});
     for (const Json& each : items_at(given, "handoff")) {
       handoff.push_back(
           {std::string(text_at(each, "name")), std::string(text_at(each, "description"))});
@@ -31,12 +39,17 @@ struct Setting {
     JsonArray colleagues;
     for (const Colleague& each : handoff)
       colleagues.emplace_back(JsonObject{{"name", each.name}, {"description", each.description}});
+    JsonArray remarks;
+    for (const Remark& each : history)
+      remarks.emplace_back(JsonObject{{"role", each.role}, {"content", each.content}});
+    if (!remarks.empty()) out["history"] = std::move(remarks);
     if (!session.empty()) out["session"] = session;
     if (!colleagues.empty()) out["handoff"] = std::move(colleagues);
     return out.empty() ? "" : to_text(out);
   }
 
   std::string session;             // none for a question that stands alone
+  std::vector<Remark> history;     // from a caller that keeps the conversation itself
   std::vector<Colleague> handoff;  // to whom it may be passed on
 };
 

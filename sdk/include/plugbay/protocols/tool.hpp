@@ -9,6 +9,7 @@ struct Offer {
   std::string name;
   std::string description;
   Json schema;  // of its arguments
+  bool is_read_only = false;
 };
 
 // Each is called at the owner's address, a slash and its name.
@@ -16,7 +17,7 @@ inline std::vector<Offer> offered_by(const Profile& owner) {
   std::vector<Offer> offers;
   for (const Json& each : items_at(owner.facts, "tools")) {
     offers.push_back({std::string(text_at(each, "name")), std::string(text_at(each, "description")),
-                      json_at(each, "schema")});
+                      json_at(each, "schema"), flag_at(json_at(each, "metadata"), "read_only")});
   }
   return offers;
 }

@@ -12,7 +12,7 @@ from .._messages import Error, Message, Status, nanoseconds
 from . import abi
 from .failure import Failures
 from .host import Host, message_from
-from .turns import Turns
+from .turns import TurnLoop, Turns
 
 
 @dataclasses.dataclass(eq=False)
@@ -62,7 +62,7 @@ class _Sleep:
         self._own_timer = self._link.loop.call_at(self._due, self._wake)
 
 
-class _Loop(asyncio.SelectorEventLoop):
+class _Loop(TurnLoop):
     link: Link
 
     def call_later(self, delay: float, callback: Any, *args: Any, context: Any = None) -> Any:  # type: ignore[override]
@@ -137,10 +137,10 @@ class Link:
             if self.awaited.pop(request, None):
                 self.host.cancel(request)
 
-    def _take_turn(self, task: Task | None) -> None:
+    def _take_turn(self, task: Task | None, looks_outside: bool = False) -> None:
         self.delivered = task
         try:
-            self._turns.take_turn()
+            self._turns.take_turn(looks_outside)
         finally:
             self.delivered = self._arrived = None
 
@@ -179,7 +179,7 @@ class Link:
         task, arrive = self.awaited.pop(bytes(raw.parent), (None, None))
         if arrive is not None:
             arrive(raw)
-        self._take_turn(task)
+        self._take_turn(task, looks_outside=arrive is None and raw.kind == abi.WAKE)
 
     def interrupt(self, task_id: bytes | None) -> None:
         """With no id, every task."""

@@ -2,11 +2,14 @@
 
 So a paused agent runs no code, a save sees no half-done step, and the host can record what a
 handler does. Between calls, a thread watches the loop's sockets and timers, and asks for a turn.
+What comes from sockets and other threads waits for such a turn, after which the host saves the state.
 """
 
 from __future__ import annotations
 
 import asyncio
+import collections
+import contextlib
 import os
 import select
 import selectors
@@ -26,18 +29,44 @@ class _Selector(selectors.DefaultSelector):
     """Where the loop would wait, it has it stop."""
 
     on_rest: Callable[[float | None], None] | None = None
+    after_look: Callable[[], bool]
+    looks_outside = True
     rounds = 0
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+        events = super().select(0 if self.on_rest else timeout) if self.looks_outside else []
+        if self.looks_outside and self.after_look():
+            timeout = 0
         if self.on_rest is None:
-            return super().select(timeout)
-        events = super().select(0)
+            return events
         self.rounds += 1
         if self.rounds >= MOST_ROUNDS_IN_A_TURN:
             self.on_rest(0)
         elif not events and timeout != 0:
             self.on_rest(timeout)
         return events
+
+
+class TurnLoop(asyncio.SelectorEventLoop):
+    def __init__(self, selector: _Selector) -> None:
+        self._from_threads: collections.deque[asyncio.Handle] = collections.deque()
+        selector.after_look = self._let_in
+        super().__init__(selector)
+        self._bell = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
+        self.add_reader(self._bell, lambda: None)
+
+    def call_soon_threadsafe(self, callback: Any, *args: Any, context: Any = None) -> Any:  # type: ignore[override]
+        self._from_threads.append(handle := asyncio.Handle(callback, args, self, context))
+        os.eventfd_write(self._bell, 1)
+        return handle
+
+    def _let_in(self) -> bool:
+        with contextlib.suppress(BlockingIOError):
+            os.eventfd_read(self._bell)
+        handles = [self._from_threads.popleft() for _ in range(len(self._from_threads))]
+        for handle in handles:
+            self.call_soon(lambda it: it.cancelled() or it._run(), handle)
+        return bool(handles)
 
 
 class _Lookout:
@@ -91,7 +120,7 @@ class Turns:
         self._lookout.set_due(0)
         threading.Thread(target=self._lookout.watch, name="plugbay", daemon=True).start()
 
-    def take_turn(self) -> None:
+    def take_turn(self, looks_outside: bool) -> None:
         """Runs all that is ready."""
         assert self._lookout is not None
         lookout = self._lookout
@@ -101,11 +130,12 @@ class Turns:
             self.loop.stop()
 
         self._selector.on_rest, self._selector.rounds = rest, 0
+        self._selector.looks_outside = looks_outside
         with lookout.in_turn:
             try:
                 self.loop.run_forever()
             finally:
-                self._selector.on_rest = None
+                self._selector.on_rest, self._selector.looks_outside = None, True
                 lookout.has_had_turn.set()
 
     def complete(self, work: Coroutine[Any, Any, Result]) -> Result:

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <utility>
 
-namespace models {
+namespace http {
 
-// Server-sent events. Both providers repeat an event's name in its data, so only that is kept.
+// Server-sent events. Their names are left out, since all who send one repeat it in the data.
 class Events {
  public:
   void feed(std::string_view bytes, const auto& on_data) {
@@ -24,14 +24,29 @@ class Events {
     end_line(on_data);
   }
 
+  std::size_t held_bytes() const { return line_.size() + data_.size(); }
+
+  // The latest of each, for resuming the stream.
+  std::string id;
+  std::string retry;
+
  private:
   void end_line(const auto& on_data) {
     if (line_.empty() && !data_.empty()) on_data(std::exchange(data_, {}));
     if (line_.starts_with("data:")) {
       if (!data_.empty()) data_ += '\n';
-      data_.append(line_, line_.starts_with("data: ") ? 6 : 5);
+      data_ += value_after("data:");
+    } else if (line_.starts_with("id:")) {
+      id = value_after("id:");
+    } else if (line_.starts_with("retry:")) {
+      retry = value_after("retry:");
     }
     line_.clear();
+  }
+
+  std::string_view value_after(std::string_view field) const {
+    const std::string_view rest = std::string_view(line_).substr(field.size());
+    return rest.substr(rest.starts_with(' ') ? 1 : 0);
   }
 
   std::string line_;
@@ -39,4 +54,4 @@ class Events {
   char last_ = 0;
 };
 
-}  // namespace models
+}  // namespace http
