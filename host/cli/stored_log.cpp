@@ -51,14 +51,20 @@ Id find_trace(const StoredLog& history, std::string_view typed) {
   if (wanted.empty() || wanted.find_first_not_of("0123456789abcdef-") != std::string::npos) {
     throw UsageError(text::quoted(typed) + " is not an id; `plugbay log` shows them");
   }
+  // A tracing system writes the same id without its dashes.
+  const auto digits_of = [](std::string id) {
+    std::erase(id, '-');
+    return id;
+  };
+  const std::string digits = digits_of(wanted);
   std::set<Id> by_trace;
   std::set<Id> by_message;
   for (journal::Reader reader(*history.source, history.options);
        const auto record = reader.next();) {
     if (!record->is<journal::Accepted>()) continue;
     const plugbay_origin origin = record->as<journal::Accepted>().message.origin;
-    if (Id(origin.trace).text().starts_with(wanted)) by_trace.insert(origin.trace);
-    if (Id(origin.id).text().starts_with(wanted)) by_message.insert(origin.trace);
+    if (digits_of(Id(origin.trace).text()).starts_with(digits)) by_trace.insert(origin.trace);
+    if (digits_of(Id(origin.id).text()).starts_with(digits)) by_message.insert(origin.trace);
     if (by_trace.size() > 1) break;
   }
   const std::set<Id>& found = by_trace.empty() ? by_message : by_trace;

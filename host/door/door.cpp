@@ -5,10 +5,36 @@
 #include "door/operations.hpp"
 #include "runtime/system.hpp"
 #include "text/text.hpp"
+#include "text/units.hpp"
 
 namespace plugbay::door {
 
 using kernel::Agent;
+
+namespace {
+
+// A request's own deadline stands still while it waits for a person, but its caller's does not.
+class CallersClock {
+ public:
+  explicit CallersClock(kernel::Kernel& kernel) : kernel_(kernel) {}
+  ~CallersClock() { kernel_.alarms.cancel(alarm_); }
+  CallersClock(const CallersClock&) = delete;
+  CallersClock& operator=(const CallersClock&) = delete;
+
+  void start(Id request, Duration timeout) {
+    alarm_ = kernel_.alarms.at(kernel::after(timeout), [&kernel = kernel_, request, timeout] {
+      kernel.requests.cancel(
+          nullptr, request,
+          {Status::timed_out, "the request timed out after " + text::duration_text(timeout)});
+    });
+  }
+
+ private:
+  kernel::Kernel& kernel_;
+  kernel::Alarm alarm_;
+};
+
+}  // namespace
 
 Door::Door(Doors& doors, std::string owner, plugbay_listener& listener)
     : doors_(doors),
@@ -63,9 +89,11 @@ Id Door::send(const plugbay_outgoing& outgoing) {
     kernel.traces.renew(cause.trace);
   }
   std::shared_ptr<kernel::Call> call;
+  const auto clock =
+      is_request && message.timeout > 0 ? std::make_shared<CallersClock>(kernel) : nullptr;
   if (is_request) {
     call = std::make_shared<kernel::Call>(
-        [self = shared_from_this(), members = std::move(members)](kernel::MessagePtr reply) {
+        [self = shared_from_this(), clock, members = std::move(members)](kernel::MessagePtr reply) {
           const bool is_result = !reply->is_part() && reply->status == PLUGBAY_OK;
           if (!is_result || std::ranges::all_of(members, &Agent::only_answers))
             return self->tell(reply);
@@ -75,6 +103,7 @@ Id Door::send(const plugbay_outgoing& outgoing) {
   }
   Id id;
   kernel.bus.send({.cause = cause, .call = call}, *outbox_, message, id).throw_if_failed();
+  if (clock) clock->start(id, Duration(message.timeout));
   if (!is_request) tell_when_safe({id, Id(cause.id) ? Id(cause.trace) : id, 0, 0, 0}, nullptr);
   return id;
 }

@@ -200,7 +200,7 @@ bool Agent::has_task(Id task) const {
 
 Result Agent::interruption(Id task) const {
   const Lock lock(*this);
-  if (closing_ || is_due_to_stop())
+  if (closing_ || is_due_to_stop() || (!opened_ && kernel_.start_is_given_up))
     return {Status::stopped, fmt::format("\"{}\" is stopping", name())};
   for (const Task& each : desk_->tasks) {
     if (each.message->id() != task) continue;

@@ -37,6 +37,7 @@ struct Kernel {
   Recorder& recorder;
   Reporter& reporter;
   std::atomic<bool> stopping = false;
+  std::atomic<bool> start_is_given_up = false;
   // While stopping or resuming: mail that is left is set aside for the next host, and makes no dead
   // letters.
   std::atomic<bool> suspends = false;

@@ -94,6 +94,7 @@ Roster System::current_roster() const {
 }
 
 void System::request_stop(kernel::Time deadline) {
+  if (!opened) kernel.start_is_given_up = true;
   kernel::Time set = stop_deadline;
   while (deadline < set && !stop_deadline.compare_exchange_weak(set, deadline)) {
   }

@@ -63,7 +63,9 @@ def test_a_stream_adds_up_to_the_answer(site, name):
     assert (
         "".join(d.get("content", "") for d in deltas) == whole["choices"][0]["message"]["content"]
     )
-    assert ("usage" in whole) == (name == "model")
+    asked = chat(name, "?", stream=True, stream_options={"include_usage": True})
+    last = list(web.stream(PATH, asked))[-2][1]
+    assert ("usage" in whole) == ("usage" in last) == (last["choices"] == []) == (name == "model")
 
 
 def test_a_failure_is_never_an_answer_nor_retried(site):

@@ -159,12 +159,14 @@ def test_approvals_dead_letters_and_traces(site):
         (trace["id"], trace["total"])
     ]
 
+    ask(web, "calculator", {"expression": "1"}, 504, timeout_ms=50)
+    site.until("calculator", queued=0)
     long = {"expression": "1+" * 9000 + "1"}
     web.post("/api/send", {"to": "calculator", "payload": long}, 202)
     web.post(f"/api/approvals/{next_approval(site)['id']}/deny", {"reason": "too long"})
-    (letter,) = web.get("/api/dead-letters")["letters"]
+    letter, _ = web.get("/api/dead-letters")["letters"]
     assert letter["payload_cut"] and letter["reason"].endswith("too long")
-    assert web.post("/api/dead-letters/retry")["sent"] == 1
+    assert web.post("/api/dead-letters/retry")["sent"] == 2
     assert web.post(f"/api/traces/{next_approval(site)['trace_id']}/cancel")["ended"] == 1
 
 

@@ -37,7 +37,7 @@ def test_a_token_is_made_kept_private_and_never_logged(site):
 def test_every_route_but_the_public_ones_needs_the_token(site):
     web = Gateway(site, ECHO, client_token="for-clients")
     paths = web.get("/openapi.json")["paths"] | {"/mcp": ["get", "post", "delete"]}
-    for method, path in [(method.upper(), path) for path in paths for method in paths[path]]:
+    for method, path in [(verb.upper(), at) for at in paths for verb in paths[at]]:
         is_public, is_for_clients = path == "/healthz", path.startswith(("/v1", "/mcp"))
         assert (web.request(method, path, Authorization=None).status == 401) != is_public
         status = web.request(method, path, Authorization="Bearer for-clients").status

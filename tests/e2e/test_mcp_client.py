@@ -105,9 +105,19 @@ def test_a_server_that_exits_at_start_fails_the_start_with_its_last_words(site):
     assert "exited with code 7: no licence" in site.run(manifest(), code=1).stderr
 
 
+def test_a_stop_does_not_wait_for_a_server_that_is_slow_to_start(site):
+    site.write(manifest(command=["sh", "-c", "touch begun; sleep 600"]))
+    site.launch("--drain", "1h")
+    eventually((site.folder / "begun").exists)
+    site.terminate()
+    site.wait(1)
+    assert "before its server was ready" in site.errors()
+
+
+@pytest.mark.parametrize("trait", ["handshake", "stateless"])
 @pytest.mark.parametrize("wrapper", [[], ["sh", "-c", 'sleep 600 & exec "$@"', "sh"]])
-def test_a_server_that_exits_mid_call_fails_its_calls_and_is_started_again(site, wrapper):
-    site.start(manifest(command=[*wrapper, *MOCK]))
+def test_a_server_that_exits_mid_call_fails_its_calls_and_is_started_again(site, wrapper, trait):
+    site.start(manifest(trait, command=[*wrapper, *MOCK]))
     waiting = site.spawn("call", "m/hang")
     eventually(lambda: heard(site, "tools/call"))
     (site.folder / "refuse").touch()
@@ -197,6 +207,7 @@ def test_over_http_it_calls_cancels_and_outlasts_a_restart_of_the_server(site, r
     remote.until("test", active=0)
 
     remote.stop()
+    site.until("m", healthy=False)
     assert refused(site, "m/test_echo")
     remote.start(with_gateway(SHOWCASE, listen=web.port))
     assert call(site, "m/test_echo", a=1) == {"a": 1}

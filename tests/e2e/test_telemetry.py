@@ -62,7 +62,7 @@ def test_only_a_valid_traceparent_is_joined(site, header, joins):
     assert (trace.replace("-", "") == TRACE) == joins
     assert answer.headers["traceparent"][3:35] == trace.replace("-", "")
     site.stop()
-    assert "external -> echo" in site.command("trace", trace).stdout
+    assert "external -> echo" in site.command("trace", trace.replace("-", "")).stdout
     site.command("replay", "echo")
 
 

@@ -1,4 +1,4 @@
-"""The scenarios of MCP's official suite for the features that we offer. docs/mcp.md lists the rest."""
+"""The scenarios of MCP's official suite for what we offer. docs/mcp.md lists the rest."""
 
 import json
 import shlex

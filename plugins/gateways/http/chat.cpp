@@ -27,6 +27,7 @@ class Completion {
         exchange_(std::move(exchange)),
         model_(request.model),
         streams_(request.streams),
+        streams_usage_(request.streams_usage),
         is_of_model_(is_of_model) {}
 
   void hear(const Message& reply) try {
@@ -70,21 +71,24 @@ class Completion {
                                 envelope("chat.completion", "message", message, finish, extra));
     }
     if (!text.empty() || !has_begun_) write_chunk({{"content", text}}, nullptr);
-    write_chunk({}, finish, extra);
+    write_chunk({}, finish);
+    if (streams_usage_ && !extra.empty())
+      exchange_->event(envelope("chat.completion.chunk", nullptr, {}, nullptr, extra), {});
     exchange_->event("[DONE]", {});
     exchange_->end_stream();
   }
 
-  void write_chunk(JsonObject delta, const Json& finish, const JsonObject& extra = {}) {
+  void write_chunk(JsonObject delta, const Json& finish) {
     if (!std::exchange(has_begun_, true)) delta["role"] = "assistant";
-    exchange_->event(envelope("chat.completion.chunk", "delta", delta, finish, extra), {});
+    exchange_->event(envelope("chat.completion.chunk", "delta", delta, finish, {}), {});
   }
 
   std::string envelope(const char* kind, const char* key, const JsonObject& content,
                        const Json& finish, JsonObject all) const {
     all.insert({{"id", id_}, {"object", kind}, {"created", created_}, {"model", model_}});
-    all["choices"].emplace_array().emplace_back(
-        JsonObject{{"index", 0}, {key, content}, {"finish_reason", finish}});
+    JsonArray& choices = all["choices"].emplace_array();
+    if (key != nullptr)
+      choices.emplace_back(JsonObject{{"index", 0}, {key, content}, {"finish_reason", finish}});
     return plugbay::to_text(all);
   }
 
@@ -92,6 +96,7 @@ class Completion {
   ExchangePtr exchange_;
   std::string model_;
   bool streams_;
+  bool streams_usage_;
   bool is_of_model_;
   std::string id_;
   std::int64_t created_ = std::time(nullptr);

@@ -45,6 +45,7 @@ ChatRequest::ChatRequest(const Json& body)
     throw Refusal(400, R"("stream" must be true or false)");
   if (const Json& n = json_at(body, "n"); !n.is_null() && plugbay::integer_at(body, "n") != 1)
     throw Refusal(400, R"("n" can only be 1)");
+  streams_usage = plugbay::flag_at(json_at(body, "stream_options"), "include_usage");
   std::size_t index = 0;
   for (const Json& message : plugbay::items_at(body, "messages")) {
     const std::string place = "messages[" + std::to_string(index++) + "]";

@@ -17,6 +17,7 @@ struct ChatRequest {
 
   std::string model;
   bool streams = false;
+  bool streams_usage = false;
   plugbay::model::Request conversation;
 };
 

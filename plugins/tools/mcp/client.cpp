@@ -42,10 +42,14 @@ Client::Client(const plugbay::Handle& host, const Settings& settings)
   std::future<std::string> failure = first_failure_.get_future();
   loop_.post([this] { connect(); });
   loop_.start();
-  if (const std::string reason = failure.get(); !reason.empty()) {
-    loop_.stop();
-    throw plugbay::Error(Status::failed, reason);
+  while (failure.wait_for(50ms) == std::future_status::timeout && !host.is_stopped()) {
   }
+  const bool has_answered = failure.wait_for(0s) == std::future_status::ready;
+  const std::string reason =
+      has_answered ? failure.get() : "it was stopped before its server was ready";
+  if (reason.empty()) return;
+  loop_.stop();
+  throw plugbay::Error(has_answered ? Status::failed : Status::stopped, reason);
 }
 
 Client::~Client() {
@@ -167,6 +171,8 @@ void Client::take_outcome(Id id, const Outcome& outcome) {
       if (call.session == session_) take_end("the server has ended the session");
       goes_on = true;
     } else if (!outcome.failure.empty()) {
+      if (outcome.http_status == no_connection && call.session == session_)
+        take_end(outcome.failure);
       throw plugbay::Error(outcome.code == code::bad_params ? Status::invalid : Status::failed,
                            outcome.failure);
     } else if (plugbay::text_at(outcome.result, "resultType") == "input_required") {

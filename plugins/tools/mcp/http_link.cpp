@@ -44,7 +44,9 @@ class Transfer final : public http::Exchange {
           !http::has_control_characters(stream_.id))
         return resume();
     } else if (breakdown) {
-      reason = "the server cannot be reached: " + breakdown->reason;
+      events_.on_transfer_end(id_, no_connection,
+                              "the server cannot be reached: " + breakdown->reason);
+      return std::nullopt;
     } else {
       reason = "the server answered " + std::to_string(head.status) + ": " + common::quoted(body_);
       if (common::trimmed(body_).starts_with('{')) events_.on_message(std::move(body_));

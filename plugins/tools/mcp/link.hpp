@@ -7,11 +7,13 @@
 
 namespace mcp {
 
+constexpr int no_connection = -1;
+
 // What a link reports, on a thread of its own.
 struct LinkEvents {
   std::function<void(std::string message)> on_message;
   std::function<void(std::string reason)> on_end;
-  // Only HTTP has these. The status is 0 if no answer came.
+  // Only HTTP has these. The status is 0 if no answer came, or `no_connection`.
   std::function<void(std::string id)> on_session;
   std::function<void(std::uint64_t transfer, int status, std::string reason)> on_transfer_end;
 };

@@ -40,11 +40,13 @@ Offers::Offers(const JsonArray& listed, bool mirrors_arguments, const plugbay::H
       if (!mirrors.emplace(name, mirrors_arguments ? mirrors_in(schema) : std::vector<Mirror>())
                .second)
         continue;
-      declared.emplace_back(
-          JsonObject{{"name", name},
-                     {"description", text_at(tool, "description")},
-                     {"schema", schema},
-                     {"approval", admits_to_writing(json_at(tool, "annotations"))}});
+      declared.emplace_back(JsonObject{
+          {"name", name},
+          {"description", text_at(tool, "description")},
+          {"schema", schema},
+          {"metadata", JsonObject{{"read_only", plugbay::flag_at(json_at(tool, "annotations"),
+                                                                 "readOnlyHint")}}},
+          {"approval", admits_to_writing(json_at(tool, "annotations"))}});
     } catch (const plugbay::Error& error) {
       host.warn("the tool " + common::quoted(name) + " is left out: " + error.what());
     }

@@ -96,7 +96,7 @@ void Rpc::notify(std::string_view method, std::string_view params,
 }
 
 void Rpc::forget(std::uint64_t request) {
-  if (pending_.erase(request) > 0) link_->hang_up(request);
+  if (pending_.erase(request) > 0 && link_) link_->hang_up(request);
 }
 
 void Rpc::cancel(std::uint64_t request) {

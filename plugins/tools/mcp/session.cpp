@@ -65,7 +65,7 @@ void Session::take_probe(const Outcome& outcome, bool may_repeat) {
   }
   if (may_repeat && !is_greeting_ && lists(json_at(outcome.data, "supported"), stateless_revision))
     return probe(false);
-  const bool is_answered = outcome.failure.empty() || outcome.code != 0 || outcome.http_status != 0;
+  const bool is_answered = outcome.failure.empty() || outcome.code != 0 || outcome.http_status > 0;
   if (is_answered && outcome.http_status != 401 && settings_.protocol == "auto") return greet();
   fail(outcome.failure.empty() ? "the server does not speak " + std::string(stateless_revision)
                                : outcome.failure);
@@ -101,6 +101,7 @@ void Session::listen(plugbay::Duration pause) {
                                        R"({"notifications":{"toolsListChanged":true}})"}
                                : Query{};
   listening_ = ask(std::move(query), [this, pause, began](const Outcome& outcome) {
+    if (is_ready_ && outcome.http_status == no_connection) return take_end(outcome.failure);
     const bool is_declined = outcome.code == code::no_method || outcome.http_status / 100 == 4;
     if (is_over_ || (is_declined && outcome.http_status != 429)) return;
     const plugbay::Duration next =

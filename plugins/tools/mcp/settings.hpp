@@ -20,7 +20,8 @@ struct Settings {
     fields.optional("command", &Settings::command, "The words that start a server on stdio")
         .set("minItems", 1);
     fields.optional("folder", &Settings::folder, "Where that runs").path();
-    fields.optional("environment", &Settings::environment, "Besides PATH, HOME, LANG and TZ");
+    fields.optional("environment", &Settings::environment, "Besides PATH, HOME, LANG and TZ")
+        .secret();
     fields.optional("url", &Settings::url, "Or else, of a server on Streamable HTTP");
     fields.optional("token", &Settings::token, "Sent to that as a bearer token").secret();
     fields.optional("headers", &Settings::headers, "For each request").secret();

@@ -2,7 +2,7 @@
 
 So a paused agent runs no code, a save sees no half-done step, and the host can record what a
 handler does. Between calls, a thread watches the loop's sockets and timers, and asks for a turn.
-What comes from sockets and other threads waits for such a turn, after which the host saves the state.
+What comes from sockets and threads waits for such a turn, after which the host saves the state.
 """
 
 from __future__ import annotations
