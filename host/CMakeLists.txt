@@ -13,7 +13,7 @@ endif()
 
 # The runtime, for the program and for programs that embed it.
 file(GLOB runtime_sources CONFIGURE_DEPENDS
-  door/*.cpp isolation/*.cpp journal/*.cpp kernel/*.cpp loader/*.cpp manifest/*.cpp replay/*.cpp runtime/*.cpp schema/*.cpp text/*.cpp
+  cluster/*.cpp door/*.cpp isolation/*.cpp journal/*.cpp kernel/*.cpp loader/*.cpp manifest/*.cpp replay/*.cpp runtime/*.cpp schema/*.cpp text/*.cpp
   platform/*.cpp platform/${system}/*.cpp)
 add_library(plugbay_runtime STATIC ${runtime_sources})
 add_library(Plugbay::runtime ALIAS plugbay_runtime)

@@ -71,6 +71,15 @@ else()
   message(WARNING "openai, anthropic, fetch, mcp and otlp are left out (Debian: libcurl4-openssl-dev)")
 endif()
 
+find_library(NATS_LIBRARY nats)
+if(NATS_LIBRARY)
+  team_plugin(gateways/nats team_gateway ${NATS_LIBRARY})
+  # The library's threads outlast its connections, so its code must stay.
+  target_link_options(nats PRIVATE LINKER:-z,nodelete)
+else()
+  message(WARNING "nats is left out (Debian: libnats-dev)")
+endif()
+
 find_package(SQLite3 3.35)
 find_library(UTF8PROC_LIBRARY utf8proc)
 if(SQLite3_FOUND AND UTF8PROC_LIBRARY)

@@ -4,7 +4,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build libboost1.81-dev libyaml-cpp-dev libcli11-dev libfmt-dev
-  libutfcpp-dev libxxhash-dev liblua5.4-dev libcurl4-openssl-dev libsqlite3-dev libutf8proc-dev)
+  libutfcpp-dev libxxhash-dev liblua5.4-dev libcurl4-openssl-dev libsqlite3-dev libutf8proc-dev
+  libnats-dev)
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {

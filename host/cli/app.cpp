@@ -22,7 +22,7 @@ constexpr std::array command_makers{
     new_command,   dev_command,          ps_command,       top_command,       send_command,
     ask_command,   call_command,         chat_command,     approvals_command, approve_command,
     deny_command,  cancel_command,       pause_command,    resume_command,    interrupt_command,
-    stop_command,  reload_command,       rollback_command, apply_command,     log_command,
+    stop_command,  reload_command,       rollback_command, apply_command, move_command,     log_command,
     trace_command, dead_letters_command, replay_command,   test_command};
 
 CLI::App& add(CLI::App& app, Command& command) {
@@ -34,6 +34,7 @@ CLI::App& add(CLI::App& app, Command& command) {
                 "The manifest (default: plugbay.yaml)");
   syntax.option("--state-dir", "DIR", command.target.state_dir_option,
                 "The host's state (default: .plugbay/<manifest stem> beside the manifest)");
+  syntax.option("--node", "NAME", command.target.node, "One node of the manifest: the one to run, or to talk to");
   std::string footer = "Examples:";
   for (const std::string& example : help.examples) footer += "\n  " + example;
   return *subcommand.footer(footer);
@@ -114,11 +115,6 @@ Exit explain(const CLI::App& app, const CLI::ParseError& error, std::string_view
 }
 
 }  // namespace
-
-std::filesystem::path Target::state_dir() const {
-  return state_dir_option.empty() ? manifest::default_state_dir(manifest)
-                                  : std::filesystem::path(state_dir_option);
-}
 
 void Syntax::argument(const std::string& name, std::string& value, const std::string& help) {
   app_.add_option(name, value, help)->required()->type_name("");

@@ -25,6 +25,8 @@ struct UsageError : std::runtime_error {
 struct Target {
   std::string manifest = "plugbay.yaml";
   std::string state_dir_option;
+  std::string node;
+  bool takes_any_node = true;  // that runs here, if no plain host does
 
   std::filesystem::path state_dir() const;
 };
@@ -95,6 +97,7 @@ CommandPtr stop_command();
 CommandPtr reload_command();
 CommandPtr rollback_command();
 CommandPtr apply_command();
+CommandPtr move_command();
 CommandPtr top_command();
 CommandPtr new_command();
 CommandPtr dev_command();

@@ -54,11 +54,13 @@ void Hosting::declare(Syntax& syntax) {
   syntax.flag("-v,--verbose", verbose, "Show plugins' debug lines too");
 }
 
-Exit Hosting::host(const Target& target, const std::function<Outcome(Runtime&)>& run) const {
+Exit Hosting::host(Target target, const std::function<Outcome(Runtime&)>& run) const {
   platform::report_crashes(kernel::describe_current_call, runtime::copies_folder);
   const Level least = verbose ? Level::debug : Level::info;
   if (log_format == "json") speak_json();
+  target.takes_any_node = false;
   Builder builder(target.manifest);
+  if (!target.node.empty()) builder.node(target.node);
   if (!added_service.empty()) builder.plugin(added_service, added_service, {.kind = Kind::service});
   Runtime runtime = builder.state_dir(target.state_dir())
                         .helper(platform::own_program())

@@ -19,7 +19,7 @@ struct Hosting {
 
   void declare(Syntax& syntax);
   // `run` takes the runtime from its start to its stop.
-  Exit host(const Target& target, const std::function<Outcome(Runtime&)>& run) const;
+  Exit host(Target target, const std::function<Outcome(Runtime&)>& run) const;
 };
 
 }  // namespace plugbay::cli

@@ -31,8 +31,11 @@ class Ps final : public Command {
     std::vector<std::vector<std::string>> rows{{"NAME", "PLUGIN", "VERSION", "BUILD", "ROLE",
                                                 "STATE", "HEALTHY", "QUEUED", "HANDLED", "DEAD",
                                                 "RESTARTS", ""}};
+    const bool has_nodes = !agents.as_array().empty() && agents.at(0).as_object().contains("node");
+    if (has_nodes) rows[0].insert(rows[0].begin(), "NODE");
     for (const Json& agent : agents.as_array()) {
       auto& row = rows.emplace_back();
+      if (has_nodes) row.push_back(cell(agent.at("node")));
       for (const char* key : {"name", "plugin", "version", "build", "role", "state", "healthy",
                               "queued", "handled", "dead_letters", "restarts"}) {
         row.push_back(cell(agent.at(key)));

@@ -17,6 +17,7 @@ struct StoredLog {
   StoredLog(const std::filesystem::path& state_dir, Which which, std::uint64_t run = 0);
 
   std::unique_ptr<journal::Source> source;
+  bool is_of_running_node = false;
   journal::Reader::Options options;
   std::optional<journal::RunFiles> files;  // of a history on disk
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <plugbay/lookup.hpp>
 
 #include "cli/output.hpp"
 #include "journal/entry.hpp"
@@ -56,6 +57,30 @@ TraceTree::TraceTree(const StoredLog& history, Id trace) : id(trace) {
       steps.push_back({kernel::Message::make(accepted.message),
                        std::string(accepted.provenance.address), !accepted.receivers.empty()});
     }
+  }
+}
+
+TraceTree::TraceTree(const Json& whole) : id(Id::from_text(text_at(whole, "id"))) {
+  std::map<std::string_view, std::size_t> places;
+  for (const Json& entry : items_at(whole, "messages")) {
+    const Json& marks = json_at(entry, "metadata");
+    const std::string metadata = to_text(marks);
+    const bool is_binary = !json_at(marks, "payload_encoding").is_null();
+    const std::string payload = is_binary ? text::from_base64(text_at(entry, "payload")) : std::string(text_at(entry, "payload"));
+    const std::string_view type = text_at(entry, "type");
+    plugbay_message fields = kernel::draft(type == "result" || type == "error" ? PLUGBAY_REPLY : flag_at(marks, "timer") ? PLUGBAY_TIMER : PLUGBAY_MAIL,
+                                           {}, text_at(entry, "from_agent"), text_at(entry, "to_agent"));
+    fields.status = type == "error" ? PLUGBAY_FAILED : PLUGBAY_OK;
+    fields.content = is_binary ? PLUGBAY_BINARY : type == "control" ? PLUGBAY_EVENT : PLUGBAY_TEXT;
+    fields.timestamp = integer_at(entry, "elapsed_ns");
+    fields.port = to_abi(text_at(marks, "port"));
+    fields.name = to_abi(text_at(marks, "name"));
+    fields.metadata = to_abi(metadata);
+    fields.payload = to_abi(payload);
+    const auto parent = places.find(text_at(entry, "parent_message_id"));
+    (parent == places.end() ? roots : steps[parent->second].effects).push_back(steps.size());
+    places.emplace(text_at(entry, "id"), steps.size());
+    steps.push_back({kernel::Message::make(fields), {}, true, texts_at(entry, "dead_at")});
   }
 }
 

@@ -1,6 +1,7 @@
 // One trace, read from the journal, and the three ways to print it.
 #pragma once
 
+#include <plugbay/json.hpp>
 #include <set>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct TraceTree {
   };
 
   TraceTree(const StoredLog& history, Id trace);
+
+  // From what a running node gives, in which payloads are cut.
+  explicit TraceTree(const Json& whole);
 
   std::string elapsed(const Step& step) const;
 

@@ -110,6 +110,15 @@ Frame cancel(const Call& call) {
   return {{{"ended", call.runtime.cancel(plugbay_id{call.count("high"), call.count("low")})}}};
 }
 
+Frame trace(const Call& call) {
+  return {.body = to_text(call.runtime.trace(Id::from_text(call.request.body)))};
+}
+
+Frame move(const Call& call) {
+  call.runtime.move(std::string(call.to()), call.request.body);
+  return {};
+}
+
 Frame ask(const Call& call) {
   std::function<void(const Message&)> on_part;
   if (call.request.flag("stream"))
@@ -202,6 +211,8 @@ constexpr auto operations = std::to_array<Operation>({
     {"approvals", approvals},
     {"decide", decide},
     {"cancel", cancel},
+    {"trace", trace},
+    {"move", move},
     {"subscribe", subscribe},
     {"pause", lifecycle<&Runtime::pause>},
     {"resume", lifecycle<&Runtime::resume>},

@@ -11,7 +11,6 @@
 namespace plugbay::door {
 namespace {
 
-constexpr std::size_t most_listed = 100;
 // Or a timer would crowd out everything else.
 constexpr std::size_t most_of_one_route = 10;
 constexpr std::size_t most_in_trace = 2000;
@@ -107,6 +106,7 @@ JsonObject History::trace(Id id) const {
     JsonObject& entry = messages.emplace_back(journal::to_json(message)).get_object();
     entry["payload_cut"] = is_cut;
     entry["elapsed_ns"] = std::max<std::int64_t>(0, message.timestamp - start);
+    entry["time_ns"] = message.timestamp;
     entry["dead_at"].emplace_array();
   }
   if (total == 0) throw Error(Status::not_found, "this run has no trace " + id.text());

@@ -13,6 +13,8 @@ namespace plugbay::door {
 // What gateways are shown of the journal. Lists and payloads are cut to what a page can hold.
 class History {
  public:
+  static constexpr std::size_t most_listed = 100;
+
   explicit History(const runtime::System& system);
 
   // From the start of so many of the last segments.

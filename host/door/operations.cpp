@@ -3,7 +3,8 @@
 #include <array>
 #include <plugbay/lookup.hpp>
 
-#include "door/history.hpp"
+#include "cluster/whole.hpp"
+#include "door/merged.hpp"
 #include "kernel/describe.hpp"
 #include "runtime/system.hpp"
 #include "text/text.hpp"
@@ -53,7 +54,8 @@ Json agents(const Order& order) {
 Json agent(const Order& order) {
   const std::string_view name = agent_name(order);
   const kernel::Agent& first = *order.system.agents_at(name).front();
-  JsonObject facts = host(order).status(name).front().to_json();
+  if (first.is_envoy()) return cluster::ask_node_of(order.system, first, "agent", {{"name", first.name()}});
+  JsonObject facts = host(order).status(first.name()).front().to_json();
   const Json described = parse_json(kernel::describe(first));
   for (const char* key : {"description", "protocols", "capabilities", "tools", "uses"}) {
     if (const Json& value = json_at(described, key); !value.is_null()) facts[key] = value;
@@ -77,7 +79,8 @@ Json wiring(const Order& order) {
     for (const kernel::Agent* member : registry.members(to.target))
       edges.emplace(std::pair(from, member->spec()->name), kind);
   };
-  const std::vector<kernel::Agent*> all = registry.all();
+  std::vector<kernel::Agent*> all = registry.all();
+  std::erase_if(all, [](const kernel::Agent* each) { return kernel::is_courier(each->name()); });
   for (const kernel::Agent* instance : all) {
     const kernel::SpecPtr spec = instance->spec();
     JsonArray& instances = nodes[spec->name];
@@ -154,6 +157,7 @@ Json approvals(const Order& order) {
 template <bool approves>
 Json decide(const Order& order) {
   for (const Approval& approval : host(order).approvals_of(text_at(order.arguments, "id"))) {
+    if (const std::string_view only = text_at(order.arguments, "agent"); !only.empty() && only != approval.agent) continue;
     approves ? host(order).approve(approval)
              : host(order).deny(approval, text_at(order.arguments, "reason"));
   }
@@ -162,8 +166,12 @@ Json decide(const Order& order) {
 
 Json retry(const Order& order) {
   const kernel::Time deadline = kernel::after(default_drain);
-  const RetryCount count =
+  RetryCount count =
       host(order).retry_dead_letters([deadline] { return kernel::Clock::now() > deadline; });
+  for (const auto& [node, other] : cluster::ask_others(order.system, "retry")) {
+    count.sent += other.at("sent").to_number<std::uint64_t>();
+    count.left += other.at("left").to_number<std::uint64_t>();
+  }
   return JsonObject{{"sent", count.sent}, {"left", count.left}, {"summary", count.text()}};
 }
 
@@ -191,15 +199,15 @@ constexpr auto operations = std::to_array<Operation>({
     {"approvals", approvals},
     {"approve", decide<true>},
     {"deny", decide<false>},
-    {"traces", [](const Order& order) -> Json { return History(order.system).recent_traces(); }},
+    {"traces", [](const Order& order) -> Json { return all_recent_traces(order.system); }},
     {"trace",
-     [](const Order& order) -> Json { return History(order.system).trace(trace_id(order)); }},
+     [](const Order& order) -> Json { return whole_trace(order.system, trace_id(order)); }},
     {"cancel",
      [](const Order& order) -> Json {
        return JsonObject{{"ended", host(order).cancel(trace_id(order))}};
      }},
     {"dead-letters",
-     [](const Order& order) -> Json { return History(order.system).dead_letters(); }},
+     [](const Order& order) -> Json { return all_dead_letters(order.system); }},
     {"retry", retry},
     {"stop-host", stop_host},
 });

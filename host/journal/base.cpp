@@ -141,6 +141,11 @@ void base_fields(auto& file, auto& base) {
   if (file.has_ended()) return;
   for (auto& [name, agent] : base.past.agents)
     file.list(agent.approved, [&](auto& id) { file.fixed(id); });
+  if (file.has_ended()) return;
+  file.map(base.past.arrivals, [&](auto& lane, auto& arrived) {
+    file.bytes(lane);
+    kernel::Arrived::fields(file, arrived);
+  });
 }
 
 }  // namespace

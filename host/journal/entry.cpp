@@ -2,23 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <plugbay/id.hpp>
 
 #include "journal/records.hpp"
+#include "kernel/abroad.hpp"
 #include "kernel/address.hpp"
 #include "text/text.hpp"
 #include "text/units.hpp"
 
 namespace plugbay::journal {
 namespace {
-
-std::string base64(std::string_view bytes) {
-  namespace codec = boost::beast::detail::base64;
-  std::string encoded(codec::encoded_size(bytes.size()), '\0');
-  encoded.resize(codec::encode(encoded.data(), bytes.data(), bytes.size()));
-  return encoded;
-}
 
 JsonObject metadata_of(const plugbay_message& message) {
   JsonObject metadata;
@@ -46,8 +39,8 @@ JsonObject metadata_of(const plugbay_message& message) {
 
 std::string_view type_name(const plugbay_message& message) {
   if (message.kind == PLUGBAY_REPLY) return message.status == PLUGBAY_OK ? "result" : "error";
-  const bool is_shutdown = message.content == PLUGBAY_EVENT && view(message.name) == shutdown_event;
-  return message.kind == PLUGBAY_TIMER || is_shutdown ? "control" : "task";
+  const bool is_signal = message.content == PLUGBAY_EVENT && (view(message.name) == shutdown_event || view(message.name) == kernel::cancel_event);
+  return message.kind == PLUGBAY_TIMER || is_signal ? "control" : "task";
 }
 
 std::string_view content_name(std::int32_t content) {
@@ -87,7 +80,7 @@ JsonObject to_json(const plugbay_message& message) {
   entry["type"] = type_name(message);
   entry["from_agent"] = text::with_valid_utf8(view(message.from));
   entry["to_agent"] = text::with_valid_utf8(view(message.to));
-  entry["payload"] = as_text ? std::string(payload) : base64(payload);
+  entry["payload"] = as_text ? std::string(payload) : text::base64(payload);
   entry["content_type"] = content_name(message.content);
   entry["priority"] = priority_name(message.priority);
   entry["trace_id"] = Id(message.origin.trace).text();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernel/abroad.hpp"
+
 namespace plugbay::journal {
 namespace {
 
@@ -77,6 +79,8 @@ void Fold::accept(const Accepted& record, bool is_first) {
   const bool is_reply = record.message.kind == PLUGBAY_REPLY;
   if (provenance.occasion == Occasion::listed) {
     past.listed = provenance.mark;
+  } else if (provenance.occasion == Occasion::arrived) {
+    past.arrivals[std::string(provenance.address)].add(provenance.mark, record.message.origin.id);
   } else if (is_first && provenance.occasion != Occasion::other) {
     note_send(agent(view(record.message.from)),
               is_reply ? kernel::HostCall::reply : kernel::HostCall::send, record.message.origin.id,
@@ -117,7 +121,8 @@ void Fold::accept_mail(const Accepted& record, const kernel::MessagePtr& message
     timer->second.due = saturated_sum(message->timestamp, timer->second.period);
     if (timer->second.period == 0) receiver.timers.erase(timer);
   }
-  if (!message->is_request()) return;
+  // One that has arrived without a courier was asked here, and has come back with its agent.
+  if (!message->is_request() || (record.provenance.occasion == Occasion::arrived && !Id(record.provenance.cause.trace))) return;
   kernel::RequestPast& request = past.requests[message->id()];
   request.message = message;
   request.target = record.receivers.front();
@@ -138,7 +143,10 @@ void Fold::accept_reply(const Accepted& record, const kernel::MessagePtr& reply)
   if (const auto task = mail.find(reply->parent); task != mail.end() && !reply->is_part()) {
     task->second.answer = static_cast<Status>(reply->status);
   }
-  if (record.receivers.front() != kernel::external_sender) {
+  const std::string_view asker = record.receivers.front();
+  if (kernel::is_courier(asker))
+    agent(asker).mail.emplace(reply->id(), AgentPast::Mail{++past.serial, kernel::as_mail(reply)});
+  if (asker != kernel::external_sender && !kernel::is_courier(asker)) {
     request.replies.push_back(reply);
   } else if (request.answered) {
     past.requests.erase(entry);
@@ -227,6 +235,8 @@ void Fold::note(const Note& note) {
   } else if (note.kind == Note::Kind::wants_part) {
     if (const auto request = past.requests.find(note.id); request != past.requests.end())
       request->second.wants_part = true;
+  } else if (note.kind == Note::Kind::handed_on) {
+    past.requests.erase(note.id);
   } else if (note.kind != Note::Kind::synced) {
     note_for(agent(note.agent), note);
   }
@@ -273,6 +283,9 @@ void Fold::note_for(AgentPast& owner, const Note& note) {
       break;
     case Note::Kind::approved:
       owner.approved.emplace_back(note.id);
+      break;
+    case Note::Kind::requeued:
+      if (const auto mail = owner.mail.find(note.id); mail != owner.mail.end()) mail->second.serial = ++past.serial;
       break;
     case Note::Kind::ending:
       owner.end = std::max(owner.end, AgentPast::End::asked);

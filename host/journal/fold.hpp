@@ -31,7 +31,7 @@ class Fold {
   void accept_reply(const Accepted& record, const kernel::MessagePtr& reply);
   void snapshot(const Snapshot& record);
   void note(const kernel::Note& note);
-  static void note_for(kernel::AgentPast& owner, const kernel::Note& note);
+  void note_for(kernel::AgentPast& owner, const kernel::Note& note);
 
   std::vector<std::string> held_;
 };

@@ -134,7 +134,9 @@ Opening go_on_from(const RunFiles& files, const Job& job, const Notice& notice) 
                                  text::counted(opening.leftovers.size(), "message") +
                                  " it left for `plugbay dead-letters --retry`"));
   }
+  auto arrivals = std::exchange(past.arrivals, {});
   if (!job.is_fresh) opening.past = lasting_part(std::move(past));
+  opening.past.arrivals = std::move(arrivals);
   return opening;
 }
 

@@ -139,7 +139,8 @@ void QuickFold::handle(ShortHead head) {
   } else if (record.is<Answered>()) {
     release_for(record.as<Answered>().agent, {});
   } else if (record.is<Noted>()) {
-    release_for(record.as<Noted>().note.agent, {});
+    const kernel::Note note = record.as<Noted>().note;
+    release_for(note.agent, note.kind == kernel::Note::Kind::requeued ? note.id : plugbay_id{});
   } else if (record.is<Snapshot>()) {
     const std::string_view name = record.as<Snapshot>().agent;
     if (const auto known = by_name_.find(name);

@@ -35,7 +35,8 @@ void Agent::set_spec(SpecPtr spec) {
   rejects_ = spec_->mailbox.overflow == Overflow::reject;
   asks_approval_ = spec_->approval.is_set();
   is_metered_ = spec_->build.is_metered;
-  if (spec_->build.saves || spec_->build.has_effects || spec_->approval.is_set())
+  is_envoy_ = spec_->is_envoy;
+  if (is_envoy_ || spec_->build.saves || spec_->build.has_effects || spec_->approval.is_set())
     note_more_than_answers();
   kernel_.registry.outdate_routes();
   if (desk_) {
@@ -145,7 +146,7 @@ Agent::Next Agent::next_delivery() const {
 }
 
 bool Agent::can_take_mail() const {
-  return !desk_->mailbox.empty() && desk_->tasks.size() < spec_->max_concurrent_tasks && !hold_;
+  return !desk_->mailbox.empty() && desk_->tasks.size() < spec_->max_concurrent_tasks && !hold_ && !is_envoy_;
 }
 
 // A tick needs no free slot, and passes a hold: a task in flight may be waiting for it.

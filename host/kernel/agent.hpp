@@ -125,6 +125,22 @@ class Agent final : public Runnable {
   // Returns how many messages it has buried or interrupted.
   std::size_t cancel_trace(Id trace, const Result& why);
 
+  // On a node: agent_abroad.cpp
+
+  bool is_envoy() const { return is_envoy_; }
+  bool is_unreachable() const { return is_unreachable_; }
+  // An envoy's next mail, as tasks in flight; and their return to the front of its mailbox.
+  std::vector<MessagePtr> take_for_shipping(std::size_t most, std::size_t bytes);
+  void take_back_unshipped();
+  // What is known of the agent that an envoy stands for.
+  void mirror(bool has_ended, bool is_unreachable);
+  // It takes mail after the shutdown event, until what other nodes sent before that has come.
+  bool holds_shutdown() const;
+  void close_for_shutdown();
+  bool is_stopped_by_host() const;
+  // For an envoy that has become the agent: takes its mail as its own, the older first.
+  void sort_in(const std::function<bool(const Message&)>& has_arrived);
+
   // Lifecycle: agent_lifecycle.cpp
 
   // Queues init, start, pause or resume.
@@ -374,6 +390,8 @@ class Agent final : public Runnable {
   std::atomic<bool> asks_approval_ = false;
   std::atomic<bool> is_metered_ = false;
   std::atomic<bool> only_answers_ = true;
+  std::atomic<bool> is_envoy_ = false;
+  std::atomic<bool> is_unreachable_ = false;
   // Used only on the strand.
   bool is_in_prologue_ = false;  // run() has neither slept nor taken a task yet
   bool counts_tape_ = false;     // while it is calm
@@ -394,6 +412,7 @@ class Agent final : public Runnable {
   bool scheduled_ = false;
   bool opened_ = false;
   bool told_to_stop_ = false;
+  bool is_stopped_by_host_ = false;
   bool closing_ = false;  // its plugin's stop has been called
   bool wants_task_ = false;
   bool has_run_ = false;  // this instance has been given something

@@ -45,12 +45,13 @@ Result Agent::check_room() {
     ++kernel_.set_aside;
     return;
   }
-  if (closed && message->is_shutdown()) {
+  const bool is_shutdown = message->is_shutdown() && (closed || !is_envoy_);
+  if (is_shutdown && (closed || desk_->shutdown)) {
     ++counts_.handled;
     lock.unlock();
     return kernel_.recorder.handled(label_, message->id());
   }
-  const bool is_rejected = !message->is_shutdown() && desk_->mailbox.full() &&
+  const bool is_rejected = !is_shutdown && desk_->mailbox.full() &&
                            spec_->mailbox.overflow == Overflow::reject;
   if (closed || (must_wait ? has_too_many_unapproved() : is_rejected)) {
     dead.push_back(std::move(message));
@@ -58,7 +59,11 @@ Result Agent::check_room() {
     await_approval(message);
     lock.unlock();
     return announce_wait(*message);
-  } else if (message->is_shutdown()) {
+  } else if (is_shutdown && spec_->is_placed) {
+    desk().shutdown = std::move(message);
+    lock.unlock();
+    return kernel_.abroad->shutdown_waits();
+  } else if (is_shutdown) {
     desk().shutdown = std::move(message);
     set_takes_mail(false);
     stop_ = std::max(stop_, StopMode::when_drained);
@@ -78,6 +83,7 @@ Result Agent::check_room() {
   update_load();
   wake();
   lock.unlock();
+  if (is_envoy_) kernel_.abroad->mail_waits(*this);
   for (const MessagePtr& letter : dead) bury(*letter, closed ? why_closed() : full_mailbox());
 }
 

@@ -52,6 +52,7 @@ void Agent::stop(StopMode mode) {
   const Lock lock(*this);
   if (state_ == State::shutdown) return;
   stop_ = std::max(stop_, mode);
+  is_stopped_by_host_ = is_stopped_by_host_ || (kernel_.stopping && takes_mail_);
   told_to_stop_ = true;
   wake();
 }

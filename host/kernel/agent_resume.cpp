@@ -43,8 +43,9 @@ void Agent::resume(Inheritance inheritance) {
       desk().ticks.push(std::move(message));
     } else if (!takes_mail_) {
       unwanted.push_back(std::move(message));
-    } else if (message->is_shutdown()) {
+    } else if (message->is_shutdown() && !is_envoy_) {
       desk().shutdown = std::move(message);
+      if (spec_->is_placed) continue;
       set_takes_mail(false);
       stop_ = StopMode::when_drained;
     } else {

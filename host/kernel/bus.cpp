@@ -228,7 +228,7 @@ void Bus::keep_session_together(const plugbay_outgoing& outgoing, Legs& legs) co
     const std::vector<Agent*> replicas = kernel_.registry.members(spec->name);
     if (replicas.empty()) continue;
     Agent* const own = replicas[text::stable_hash(session) % replicas.size()];
-    if (own->takes_mail()) leg.found.receivers[0] = own;
+    if (own->takes_mail() && !own->is_unreachable()) leg.found.receivers[0] = own;
   }
 }
 
@@ -273,6 +273,8 @@ Result Bus::check_receivers(const Agent* sender, const Outbox& outbox, std::uint
   if (legs.size() != 1 || legs[0].address.reaches_all() || legs[0].found.receivers.empty())
     return {};
   Agent& receiver = *legs[0].found.receivers[0];
+  if (receiver.is_unreachable() && receiver.takes_mail() && (flags & PLUGBAY_REQUEST) != 0)
+    return {Status::unreachable, "the node of " + text::quoted(receiver.name()) + " cannot be reached"};
   if (receiver.takes_mail()) return receiver.check_room();
   // A sender cannot help where its port leads, nor the order in which the host stops.
   const bool blameless = sender != nullptr && (flags & PLUGBAY_REQUEST) == 0 &&

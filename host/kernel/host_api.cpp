@@ -416,6 +416,7 @@ const void* find_extension(plugbay_bytes name, std::uint32_t revision) {
   static constexpr plugbay_tools tools{sizeof tools, declare_tools};
   if (view(name) == PLUGBAY_TOOLS_NAME && revision == PLUGBAY_TOOLS_REVISION) return &tools;
   if (view(name) == PLUGBAY_DOOR_NAME && revision == PLUGBAY_DOOR_REVISION) return &door_table();
+  if (view(name) == PLUGBAY_LINK_NAME && revision == PLUGBAY_LINK_REVISION) return &link_table();
   return nullptr;
 }
 

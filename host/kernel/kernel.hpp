@@ -3,6 +3,7 @@
 #include <atomic>
 #include <vector>
 
+#include "kernel/abroad.hpp"
 #include "kernel/bus.hpp"
 #include "kernel/changes.hpp"
 #include "kernel/declared_tools.hpp"
@@ -49,6 +50,7 @@ struct Kernel {
   std::function<std::string(Agent& parent, std::string_view entry)> spawn;
   // The runtime sets these too.
   door::Doors* doors = nullptr;
+  Abroad* abroad = nullptr;  // on a node
   std::function<void()> on_tools_declared;
   std::string data_folder;  // for the files that plugins keep
   // While anyone waits for idleness, `changes` also tells when the lanes fall quiet.

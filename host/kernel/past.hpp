@@ -77,6 +77,29 @@ struct RequestPast {
   bool buried = false;
 };
 
+// The latest to have come from one node to one agent, at one priority.
+struct Arrived {
+  // A node sends again at most the two parcels whose ends a power cut may have lost.
+  static constexpr std::size_t most_kept = 1024;
+
+  // Returns the id that has given way, if one has.
+  Id add(std::uint64_t parcel, Id message) {
+    stamp = std::max(stamp, parcel);
+    latest.push_back(message);
+    if (latest.size() <= most_kept) return {};
+    const Id oldest = latest.front();
+    latest.pop_front();
+    return oldest;
+  }
+  static void fields(auto& codec, auto& self) {
+    codec.fixed(self.stamp);
+    codec.list(self.latest, [&codec](auto& id) { codec.fixed(id); });
+  }
+
+  std::uint64_t stamp = 0;
+  std::deque<Id> latest;
+};
+
 struct Past {
   struct Child {
     std::string parent;
@@ -89,6 +112,7 @@ struct Past {
   std::map<std::string, AgentPast, std::less<>> agents;
   std::unordered_map<Id, RequestPast, IdHash> requests;
   std::map<std::string, Child> children;
+  std::map<std::string, Arrived> arrivals;
 };
 
 }  // namespace plugbay::kernel

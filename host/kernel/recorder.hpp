@@ -16,6 +16,7 @@ enum class Occasion : std::uint8_t {
   loose,    // by run(), outside any task
   closing,  // in stop
   listed,   // from the manifest's list
+  arrived,  // from another node; the mark is its parcel's stamp, and the address its lane
 };
 
 struct Provenance {
@@ -26,6 +27,7 @@ struct Provenance {
   std::string_view address = {};  // as the plugin gave it
   plugbay_origin cause = {};      // of a request: the task that it is made for
   std::int64_t allowance = 0;     // the time until its deadline, if it has one
+  Id id = {};  // of a reply that has arrived
 };
 
 struct Posting {
@@ -54,6 +56,8 @@ struct Note {
     ended,
     shown,     // id: the last of the mail that its child process may begin before it is taken
     approved,  // id: the message
+    requeued,  // id: mail that now comes last
+    handed_on,  // id: a request that another node will answer to its asker
   };
 
   Kind kind;

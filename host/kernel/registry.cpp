@@ -6,6 +6,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <mutex>
 
+#include "kernel/abroad.hpp"
 #include "text/text.hpp"
 
 namespace plugbay::kernel {
@@ -41,7 +42,7 @@ bool has(const std::vector<std::string>& addresses, const std::string& address) 
 
 std::size_t busyness(const Agent& agent) {
   if (!agent.takes_mail()) return SIZE_MAX;
-  return agent.load() + (agent.state() == State::paused ? SIZE_MAX / 2 : 0);
+  return agent.load() + (agent.state() == State::paused || agent.is_unreachable() ? SIZE_MAX / 2 : 0);
 }
 
 }  // namespace
@@ -165,6 +166,14 @@ void Registry::unsubscribe(Agent& agent, std::string_view topic) {
   outdate_routes();
 }
 
+std::vector<std::string> Registry::joined_topics(const Agent& agent) const {
+  const std::shared_lock lock(mutex_);
+  const auto joined = joined_.find(&agent);
+  std::vector<std::string> topics = joined != joined_.end() ? joined->second : std::vector<std::string>();
+  for (std::string& topic : topics) topic.erase(0, topic_prefix.size());
+  return topics;
+}
+
 std::size_t Registry::size() const {
   const std::shared_lock lock(mutex_);
   return entries_.size();
@@ -248,7 +257,7 @@ Result Registry::not_found(std::string_view target) const {
   const std::shared_lock lock(mutex_);
   if (endpoints_.size() + entries_.size() <= most_compared) {
     for (const Entry& entry : entries_) {
-      if (!entry.is_removed()) known.push_back(entry.agent.name());
+      if (!entry.is_removed() && !entry.agent.name().starts_with(courier_prefix)) known.push_back(entry.agent.name());
     }
     for (const auto& [address, endpoint] : endpoints_) {
       if (!address.starts_with(children_prefix)) known.push_back(address);

@@ -39,6 +39,8 @@ class Registry {
 
   void subscribe(Agent& agent, std::string_view topic);
   void unsubscribe(Agent& agent, std::string_view topic);
+  // Those that it has joined by itself.
+  std::vector<std::string> joined_topics(const Agent& agent) const;
 
   // Counting those that have been removed.
   std::size_t size() const;

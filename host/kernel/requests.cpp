@@ -9,8 +9,9 @@ namespace plugbay::kernel {
 namespace {
 
 MessagePtr make_reply(const plugbay_origin& to, std::string_view from, std::string_view asker,
-                      const plugbay_outgoing& reply) {
+                      const plugbay_outgoing& reply, Id id) {
   plugbay_message fields = draft(PLUGBAY_REPLY, to, from, asker);
+  if (id) fields.origin.id = id;
   fill(fields, reply);
   fields.status = reply.status;
   fields.origin.flags = reply.flags & PLUGBAY_PART;
@@ -94,6 +95,10 @@ Result Requests::answer(Agent& from, const plugbay_origin& to, const plugbay_out
     if ((reply.flags & PLUGBAY_PART) == 0) return record_undelivered(from, to, reply, provenance);
     return {Status::cancelled, "the request has ended, so nobody reads this stream"};
   }
+  return answer_open(entry, from, reply, provenance);
+}
+
+Result Requests::answer_open(Table::iterator entry, Agent& from, const plugbay_outgoing& reply, const Provenance& provenance) {
   Request& request = entry->second;
   const bool is_part = (reply.flags & PLUGBAY_PART) != 0;
   if (request.streams() || reply.status != PLUGBAY_OK || (!is_part && request.gathered.empty())) {
@@ -105,7 +110,7 @@ Result Requests::answer(Agent& from, const plugbay_origin& to, const plugbay_out
                         text::size_text(limits::payload_bytes))};
   }
   request.gathered += view(reply.payload);
-  if (is_part) return record_undelivered(from, to, reply, provenance);
+  if (is_part) return record_undelivered(from, request.message->origin, reply, provenance);
   plugbay_outgoing whole = reply;
   whole.payload = to_abi(request.gathered);
   if (whole.content == PLUGBAY_JSON) whole.content = PLUGBAY_TEXT;  // joined documents are not one
@@ -115,25 +120,32 @@ Result Requests::answer(Agent& from, const plugbay_origin& to, const plugbay_out
 Result Requests::record_undelivered(Agent& from, const plugbay_origin& to,
                                     const plugbay_outgoing& reply, const Provenance& provenance) {
   const std::string_view asker = reply.to.size > 0 ? view(reply.to) : external_sender;
-  return kernel_.recorder.accepted(*make_reply(to, from.name(), asker, reply), {}, provenance);
+  return kernel_.recorder.accepted(*make_reply(to, from.name(), asker, reply, provenance.id), {}, provenance);
 }
 
 Result Requests::send_reply(Table::iterator entry, Agent& from, const plugbay_outgoing& reply,
                             const Provenance& provenance) {
   Request& request = entry->second;
   const bool is_part = (reply.flags & PLUGBAY_PART) != 0;
-  const bool overflows = is_part && (request.parts.size() >= limits::stream_window ||
+  Agent* const courier = request.asker.agent != nullptr && is_courier(request.asker.agent->name()) ? request.asker.agent : nullptr;
+  const bool overflows = is_part && (courier != nullptr || request.parts.size() >= limits::stream_window ||
                                      request.part_bytes >= limits::mailbox_bytes);
   if (overflows && from.outbox().full()) return outbox_full(from.name());
 
   const std::string_view asker = view(request.message->from);
-  MessagePtr message = make_reply(request.message->origin, from.name(), asker, reply);
-  Result recorded = kernel_.recorder.accepted(*message, {&asker, 1}, provenance);
+  MessagePtr message = make_reply(request.message->origin, from.name(), asker, reply, provenance.id);
+  const std::string_view receiver = courier != nullptr ? std::string_view(courier->name()) : asker;
+  Result recorded = kernel_.recorder.accepted(*message, {&receiver, 1}, provenance);
   // An error ends the request even if the journal cannot take it.
   if (!recorded.ok() && reply.status == PLUGBAY_OK) return recorded;
   if (!is_part) {
     request.answered = true;
     request.target->count_open_request(-1);
+  }
+  if (courier != nullptr) {
+    courier->accept(as_mail(message), from.outbox());
+    if (!is_part) close(entry);
+    return {};
   }
   if (!request.streams()) {
     hand_over(entry, std::move(message));
@@ -173,7 +185,11 @@ void Requests::hand_over(Table::iterator entry, MessagePtr reply) {
   } else {
     asker.call->push(std::move(reply));
   }
-  if (!is_last) return;
+  if (is_last) close(entry);
+}
+
+void Requests::close(Table::iterator entry) {
+  const Asker& asker = entry->second.asker;
   if (asker.agent != nullptr) {
     made_.erase({asker.agent, asker.cause.id, entry->first});
     if (Id(asker.cause.id)) asker.agent->count_open_request(-1);
@@ -209,7 +225,7 @@ bool Requests::cancel(const Agent* asker, Id request, const Result& why) {
   cancelled.wants_part = true;
   send_error(entry, why);
   lock.unlock();
-  if (!was_answered) target.interrupt(request, why);
+  if (!was_answered) target.is_envoy() ? cancel_abroad(target, request) : void(target.interrupt(request, why));
   return true;
 }
 

@@ -48,6 +48,14 @@ class Requests {
   // Ends only those to it that come from outside; the rest stay open for the next host.
   void end_outside_calls(const Agent& target, const Result& why);
 
+  // Across nodes: requests_abroad.cpp
+  Result take_answer(const plugbay_message& reply, Provenance provenance);
+  // Nothing if it is not open; null for a caller outside.
+  std::optional<const Agent*> asker_of(Id request) const;
+  // Closes it without an answer.
+  void hand_on(Id request);
+  void cancel_to(const Agent& target, const Result& why);
+
   std::size_t size() const;
   // Each with its receiver.
   std::vector<std::pair<Agent*, Id>> made_for(const Agent& asker, Id task) const;
@@ -81,6 +89,9 @@ class Requests {
 
   Result record_undelivered(Agent& from, const plugbay_origin& to, const plugbay_outgoing& reply,
                             const Provenance& provenance);
+  Result answer_open(Table::iterator entry, Agent& from, const plugbay_outgoing& reply, const Provenance& provenance);
+  void close(Table::iterator entry);
+  void cancel_abroad(Agent& envoy, Id request);
   Result send_reply(Table::iterator entry, Agent& from, const plugbay_outgoing& reply,
                     const Provenance& provenance);
   void send_error(Table::iterator entry, const Result& why);

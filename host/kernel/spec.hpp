@@ -107,13 +107,15 @@ struct Spec {
   Duration timeout = Duration::zero();
   RestartPolicy restart;
   bool persists = false;
+  bool is_placed = false;  // other nodes send to it
+  bool is_envoy = false;
   ApprovalRule approval;
   // If set, mail that it refuses never reaches the plugin.
   std::function<Result(const plugbay_message&)> screen;
 
   bool pulls() const { return (build.flags & PLUGBAY_PULLS) != 0; }
   // Its mail needs nothing but a call of deliver.
-  bool is_simple() const { return !pulls() && !screen && timeout == Duration::zero(); }
+  bool is_simple() const { return !pulls() && !is_envoy && !screen && timeout == Duration::zero(); }
   bool blocks() const { return (build.flags & PLUGBAY_BLOCKS) != 0; }
 };
 

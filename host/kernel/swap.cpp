@@ -192,6 +192,11 @@ class Swap : public std::enable_shared_from_this<Swap> {
   static Result restore(Member& member) {
     if (const Result saved = member.agent->capture(member.state); !saved.ok())
       return blame(member, "could not save its state", saved);
+    try {
+      if (member.with_state) member.with_state(member.state);
+    } catch (const std::exception& error) {
+      return {Status::failed, error.what()};
+    }
     const Result restored = member.keeps_state ? member.instance->restore(member.state) : Result();
     return restored.ok() ? restored : blame(member, "refused the saved state", restored);
   }
@@ -207,6 +212,7 @@ class Swap : public std::enable_shared_from_this<Swap> {
     if (member.exchanged && succeeds) {
       member.agent->adopt(member.keeps_state ? std::move(member.state) : std::nullopt,
                           member.keeps_state);
+      if (member.before_release) member.before_release();
     } else if (member.exchanged) {
       member.agent->revert(member.spare, member.old_spec, std::move(member.state));
     } else if (succeeds) {

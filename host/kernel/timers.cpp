@@ -23,6 +23,17 @@ void Timers::set(Agent& agent, std::string_view name, Duration delay, Duration p
   if (timer.is_pending()) ++pending_;
 }
 
+std::vector<Timers::Setting> Timers::list(const Agent& agent) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Setting> all;
+  const auto owned = owners_.find(&agent);
+  if (owned == owners_.end()) return all;
+  for (const auto& [name, timer] : owned->second.timers) {
+    if (timer.alarm.serial != 0) all.push_back({name, timer.alarm.time - kernel_.timeline.now(), timer.period});
+  }
+  return all;
+}
+
 void Timers::resume(Agent& agent, const std::string& name, std::optional<Duration> delay,
                     Duration period, MessagePtr tick) {
   const std::lock_guard lock(mutex_);

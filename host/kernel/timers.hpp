@@ -23,6 +23,14 @@ class Timers {
   // From an earlier host. It has no delay if it had fired for the last time, and left this tick.
   void resume(Agent& agent, const std::string& name, std::optional<Duration> delay, Duration period,
               MessagePtr tick);
+  struct Setting {
+    std::string name;
+    Duration delay;
+    Duration period;
+  };
+  // Those that have yet to fire.
+  std::vector<Setting> list(const Agent& agent) const;
+
   void sleep(Agent& agent, Id wait, Duration delay, const plugbay_origin& cause);
   bool cancel_sleep(Agent& agent, Id wait);
   void cancel_sleeps(Agent& agent, const std::function<bool(Id task)>& unwanted);

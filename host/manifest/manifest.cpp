@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
 
 #include "platform/files.hpp"
@@ -40,8 +41,30 @@ auto one_of(std::vector<std::string> choices) {
   return [choices = std::move(choices)](const Value& value) { return value.choice(choices); };
 }
 
-void refuse_as_unsupported(const Value& value) {
-  value.complain("this version does not support it");
+// A node's name is part of a folder's.
+std::vector<Word> node_names_in(const Value& value) {
+  constexpr std::size_t longest = 64;
+  std::vector<Word> names = value.words();
+  for (const Word& name : names) {
+    const auto is_plain = [](unsigned char c) { return (c < 0x80 && std::isalnum(c) != 0) || c == '-' || c == '_' || c == '.'; };
+    if (name.text.empty() || name.text.size() > longest || !std::ranges::all_of(name.text, is_plain))
+      value.complain("a node's name has 1 to 64 letters, digits, dots, dashes or underscores");
+  }
+  return names;
+}
+
+// It is likelier a slip than two nodes, one of which nobody would run.
+void check_case_of_nodes(const Manifest& manifest, Problems& problems) {
+  std::map<std::string, std::string> spellings;
+  const auto check = [&](const std::vector<Word>& names) {
+    for (const Word& name : names) {
+      const std::string& first = spellings.emplace(boost::to_lower_copy(name.text), name.text).first->second;
+      if (first != name.text)
+        problems.add(name.where, fmt::format("the node \"{}\" differs from \"{}\" only in letter case", name.text, first));
+    }
+  };
+  for (const AgentEntry& agent : manifest.agents) check(agent.nodes);
+  check(manifest.spare_nodes);
 }
 
 void read_mailbox(const Value& value, kernel::MailboxLimits& mailbox) {
@@ -177,8 +200,10 @@ AgentEntry read_agent(const Value& value, kernel::Kind kind) {
           {"persist", into(agent.persist, &Value::flag)},
           {"approval", into(agent.approval, is_required)},
           {"description", into(agent.description, &Value::word)},
-          {"node", refuse_as_unsupported},
+          {"node", [&](const Value& nodes) { agent.nodes = node_names_in(nodes); }},
       });
+  if (agent.nodes.size() > agent.replicas)
+    value.complain(fmt::format("it is on {0} nodes, so it needs at least `replicas: {0}`", agent.nodes.size()));
   agent.refuses_process = isolation == 0U;
   if (isolation == 1U)
     agent.process = std::exchange(agent.limits, std::nullopt).value_or(kernel::ProcessLimits());
@@ -221,9 +246,11 @@ Manifest read_manifest(const fs::path& file, Problems& problems) {
               {"tools", agents_of(kernel::Kind::tool)},
               {"services", agents_of(kernel::Kind::service)},
               {"dev", [&](const Value& dev) { read_development(dev, manifest.development); }},
+              {"nodes", [&](const Value& nodes) { manifest.spare_nodes = node_names_in(nodes); }},
               {"expose", list_into(manifest.expose)},
               {"send", [&](const Value& sends) { read_sends(sends, manifest, problems); }},
           });
+  check_case_of_nodes(manifest, problems);
   if (manifest.agents.empty() && !manifest.autoload) {
     problems.throw_if_any();
     problems.fail(whole.where, "the manifest has no agents, tools or services");
@@ -231,8 +258,20 @@ Manifest read_manifest(const fs::path& file, Problems& problems) {
   return manifest;
 }
 
-fs::path default_state_dir(const fs::path& file) {
-  return file.parent_path() / ".plugbay" / file.stem();
+std::vector<std::string> Manifest::node_names() const {
+  std::vector<std::string> names;
+  const auto add = [&names](const std::vector<Word>& words) {
+    for (const Word& word : words) {
+      if (std::ranges::find(names, word.text) == names.end()) names.push_back(word.text);
+    }
+  };
+  for (const AgentEntry& agent : agents) add(agent.nodes);
+  add(spare_nodes);
+  return names;
+}
+
+fs::path default_state_dir(const fs::path& file, const std::string& node) {
+  return (file.parent_path() / ".plugbay" / file.stem()) += node.empty() ? "" : "@" + node;
 }
 
 }  // namespace plugbay::manifest

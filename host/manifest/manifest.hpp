@@ -44,6 +44,7 @@ struct AgentEntry : AgentOptions {
   Word plugin;                                     // empty if it was missing or unreadable
   std::shared_ptr<const plugbay_plugin> built_in;  // in place of a library
   NodePtr yaml_config;                             // becomes JSON once the schema is known
+  std::vector<Word> nodes;  // which take its replicas in turn
   Position config_where;
   bool refuses_process = false;                 // `isolation: none`
   std::optional<kernel::ProcessLimits> limits;  // given without `isolation: process`
@@ -83,12 +84,16 @@ struct Manifest {
   journal::Settings journal;
   kernel::Budget budget;
   std::vector<AgentEntry> agents;
+  std::vector<Word> spare_nodes;
   std::vector<Word> expose;
   std::vector<Send> sends;
   Development development;
   // For the agents that do not set their own.
   std::size_t max_concurrent_tasks = 1;
   Duration timeout = Duration::zero();
+
+  // In the order in which it first names them.
+  std::vector<std::string> node_names() const;
 };
 
 constexpr std::size_t most_replicas = 100'000;
@@ -105,7 +110,7 @@ void read_payload(const Value& value, Send& send, Problems& problems);
 // One agent's keys, as a plugin gives them. No variable in them is expanded.
 AgentEntry read_agent_json(const std::string& name, const JsonObject& keys, Problems& problems);
 
-// .plugbay/STEM beside the manifest.
-std::filesystem::path default_state_dir(const std::filesystem::path& file);
+// .plugbay/STEM beside the manifest, or STEM@NODE.
+std::filesystem::path default_state_dir(const std::filesystem::path& file, const std::string& node = {});
 
 }  // namespace plugbay::manifest

@@ -79,6 +79,15 @@ Builder& Builder::state_dir(std::filesystem::path folder) {
   return *this;
 }
 
+Builder& Builder::node(std::string name, const std::string& link) {
+  node_ = std::move(name);
+  const auto is_link = [&link](const manifest::AgentEntry& each) { return each.plugin.text == link || each.role.text == runtime::link_role; };
+  const auto given = std::ranges::find_if(manifest_.agents, is_link);
+  if (given == manifest_.agents.end()) return plugin(link, link, {.kind = Kind::service});
+  if (!given->nodes.empty()) problems_.add(given->name.where, "every node needs the link, so leave out its `node`");
+  return *this;
+}
+
 Builder& Builder::new_job(bool is_new) {
   is_new_job_ = is_new;
   return *this;
@@ -106,6 +115,7 @@ Builder& Builder::log(kernel::LogSink sink) {
 
 Runtime Builder::build() const {
   runtime::Setup setup{manifest_, state_dir_, helper_, threads_, log_, is_fresh_, is_new_job_};
+  setup.node = node_;
   setup.manifest.journal =
       journal_.value_or(state_dir_.empty() ? journal::in_memory : journal::Settings());
   manifest::Problems problems = problems_;

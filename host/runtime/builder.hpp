@@ -49,6 +49,8 @@ class Builder {
   Builder& max_concurrent_tasks(std::size_t count);
   Builder& timeout(Duration limit);
 
+  // Runs only that part of the manifest. `link` is the plugin to add, unless it has one of that name.
+  Builder& node(std::string name, const std::string& link = "nats");
   Builder& state_dir(std::filesystem::path folder);
   // By default, an unfinished run in the state folder is resumed. With either of these it is not,
   // and what it left becomes dead letters. A fresh run also drops the state of agents that persist.
@@ -71,6 +73,7 @@ class Builder {
   std::optional<journal::Settings> journal_;
   std::filesystem::path state_dir_;
   std::filesystem::path helper_ = "plugbay";
+  std::string node_;
   std::size_t threads_ = 0;
   bool is_new_job_ = false;
   bool is_fresh_ = false;

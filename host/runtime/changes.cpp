@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "cluster/whole.hpp"
 #include "runtime/difference.hpp"
 #include "runtime/libraries.hpp"
 #include "runtime/rehearsal.hpp"
@@ -185,12 +186,25 @@ ChangeReport rescan(System& system, const ChangeOptions& options,
 
 namespace plugbay {
 
+namespace {
+
+ChangeReport on_each_node(runtime::System& system, std::string_view verb, std::string_view name, const ChangeOptions& options, const auto& change) {
+  // It may be a plugin's name.
+  if (system.kernel.registry.members(name).empty()) return change(runtime::library_of(system, name));
+  cluster::Delegation others = cluster::delegate(system, verb, name, options);
+  ChangeReport report = others.own.empty() ? ChangeReport() : change(runtime::library_of(system, name));
+  std::ranges::move(others.lines, std::back_inserter(report.lines));
+  return report;
+}
+
+}  // namespace
+
 ChangeReport Runtime::reload(std::string_view name, const ChangeOptions& options) {
-  return runtime::reload(*system_, runtime::library_of(*system_, name), options, false);
+  return on_each_node(*system_, "reload", name, options, [&](const std::filesystem::path& library) { return runtime::reload(*system_, library, options, false); });
 }
 
 ChangeReport Runtime::rollback(std::string_view name, const ChangeOptions& options) {
-  return runtime::roll_back(*system_, runtime::library_of(*system_, name), options);
+  return on_each_node(*system_, "rollback", name, options, [&](const std::filesystem::path& library) { return runtime::roll_back(*system_, library, options); });
 }
 
 ChangeReport Runtime::apply(const std::filesystem::path& manifest_file,

@@ -1,6 +1,8 @@
 // What people decide about a running system: approvals, and the end of a trace.
 #include <algorithm>
 
+#include "cluster/cluster.hpp"
+#include "cluster/whole.hpp"
 #include "kernel/host_api.hpp"
 #include "runtime/system.hpp"
 #include "text/text.hpp"
@@ -9,7 +11,12 @@
 namespace plugbay {
 namespace {
 
-void decide(runtime::System& system, const Approval& approval, const kernel::Result& verdict) {
+void decide(runtime::System& system, const Approval& approval, const kernel::Result& verdict, std::string_view reason = {}) {
+  if (!approval.node.empty()) {
+    const JsonObject decision{{"id", approval.message.id().text()}, {"agent", approval.agent}, {"reason", text::with_valid_utf8(reason)}};
+    system.cluster->peers.call(approval.node, verdict.ok() ? "approve" : "deny", decision, default_drain);
+    return;
+  }
   kernel::Agent* const agent = system.kernel.registry.find(approval.agent);
   if (agent == nullptr || !agent->decide(approval.message.id(), verdict))
     throw Error(Status::not_found, "that message no longer waits for approval");
@@ -33,6 +40,7 @@ std::vector<Approval> Runtime::approvals() const {
     for (const kernel::MessagePtr& message : agent->unapproved())
       all.push_back({agent->name(), Message(kernel::host_api(), *message), message->timestamp});
   }
+  cluster::add_approvals(*system_, all);
   std::ranges::stable_sort(all, {}, &Approval::since);
   return all;
 }
@@ -59,7 +67,7 @@ void Runtime::approve(const Approval& approval) {
 void Runtime::deny(const Approval& approval, std::string_view reason) {
   const std::string why = reason.empty() ? "" : ": " + system_->reporter.reason(reason);
   decide(*system_, approval,
-         {Status::denied, "a person denied the call to " + text::quoted(approval.agent) + why});
+         {Status::denied, "a person denied the call to " + text::quoted(approval.agent) + why}, reason);
 }
 
 std::size_t Runtime::cancel(Id trace) {
@@ -70,6 +78,8 @@ std::size_t Runtime::cancel(Id trace) {
   for (kernel::Agent* agent : kernel.registry.all()) ended += agent->cancel_trace(trace, why);
   ended += kernel.requests.cancel_trace(trace, why);
   system_->journal.sync().throw_if_failed();
+  for (const auto& [node, done] : cluster::ask_others(*system_, "cancel", {{"id", trace.text()}}))
+    ended += done.at("ended").to_number<std::size_t>();
   return ended;
 }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "cluster/envoy.hpp"
+#include "cluster/placement.hpp"
 #include "kernel/address.hpp"
 #include "runtime/config.hpp"
 #include "runtime/tool_screen.hpp"
@@ -108,6 +110,7 @@ kernel::Spec make_spec(const Manifest& defaults, const AgentEntry& agent, const 
 }  // namespace
 
 std::vector<std::string> PlannedAgent::instance_names() const {
+  if (!only.empty()) return only;
   if (replicas == 1) return {spec->name};
   std::vector<std::string> names;
   for (std::size_t i = 1; i <= replicas; ++i) names.push_back(fmt::format("{}.{}", spec->name, i));
@@ -115,7 +118,7 @@ std::vector<std::string> PlannedAgent::instance_names() const {
 }
 
 void Plan::add(const AgentEntry& agent, const Manifest& defaults, const PluginPtr& plugin,
-               manifest::Problems& problems) {
+               manifest::Problems& problems, const cluster::Placement* placement) {
   kernel::Spec spec = make_spec(defaults, agent, plugin);
   check_isolation(agent, *plugin, spec, problems);
   if (agent.persist && (!spec.build.saves || !defaults.journal.on_disk)) {
@@ -127,6 +130,16 @@ void Plan::add(const AgentEntry& agent, const Manifest& defaults, const PluginPt
     problems.add(
         agent.name.where,
         fmt::format("\"{}\" cannot have replicas: each would do the same work", spec.name));
+  std::vector<std::string> own;
+  spec.is_placed = !agent.nodes.empty() && (placement != nullptr || is_for_node);
+  if (placement != nullptr && spec.is_placed) {
+    PlannedAgent envoys{cluster::envoy_for(spec), cluster::envoy_plugin(), agent.replicas};
+    std::size_t index = 0;
+    for (std::string& name : envoys.instance_names())
+      (placement->is_elsewhere(agent, index++) ? envoys.only : own).push_back(std::move(name));
+    if (!envoys.only.empty()) agents.push_back(std::move(envoys));
+    if (own.empty()) return;  // so the secrets and files of its config need not be here
+  }
   Config config = resolve_config(agent, *plugin, defaults.file.parent_path(), problems);
   for (const Word& address : config.addresses) {
     const std::string name(kernel::Address(address.text).target);
@@ -140,17 +153,17 @@ void Plan::add(const AgentEntry& agent, const Manifest& defaults, const PluginPt
       1, fmt::format(R"("config_digest":"{:x}",)", text::stable_hash(spec.masked_config)));
   std::ranges::move(config.secrets, std::back_inserter(secrets));
   agents.push_back({std::make_shared<kernel::Spec>(std::move(spec)), plugin, agent.replicas,
-                    std::move(config.addresses)});
+                    std::move(config.addresses), std::move(own)});
 }
 
-Plan make_plan(const Manifest& manifest, const Libraries& libraries, manifest::Problems& problems) {
+Plan make_plan(const Manifest& manifest, const Libraries& libraries, manifest::Problems& problems, const cluster::Placement* placement) {
   Plan plan;
   std::vector<Known> known;
   for (const AgentEntry& agent : manifest.agents) {
     Known& facts = known.emplace_back();
     const auto library = libraries.find(agent.library);
     if (library == libraries.end()) continue;
-    plan.add(agent, manifest, library->second, problems);
+    plan.add(agent, manifest, library->second, problems, placement);
     facts = {&library->second->metadata(), plan.agents.back().addresses};
   }
   check_wiring(manifest, known, problems);

@@ -18,7 +18,7 @@ std::vector<std::string> rehearse(System& system, const Roster& next, const Plug
     throw Error(Status::unsupported,
                 "it has effects outside the host, which a rehearsal would repeat");
   manifest::Problems problems(next.manifest->file.string());
-  const Plan plan = make_plan(*next.manifest, next.libraries, problems);
+  const Plan plan = make_plan(*next.manifest, next.libraries, problems, system.placement.get());
   const replay::Recording recording{system.journal.history(),
                                     system.journal.is_on_disk() ? &system.journal.files() : nullptr,
                                     true};

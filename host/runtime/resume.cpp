@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cluster/envoy.hpp"
 #include "text/text.hpp"
 
 namespace plugbay::runtime {
@@ -32,6 +33,14 @@ Duration time_until(const kernel::Kernel& kernel, std::int64_t due) {
 
 std::int64_t deadline_in(const kernel::Kernel& kernel, std::int64_t allowance) {
   return allowance <= 0 ? 0 : kernel::to_deadline(kernel.timeline.after(Duration(allowance)));
+}
+
+Agent* courier_with(const System& system, const plugbay_origin& cause) {
+  for (const std::string& node : system.placement ? system.placement->others() : std::vector<std::string>()) {
+    const std::string name = cluster::courier_name(node);
+    if (Id(kernel::cause_for_courier(name).trace) == Id(cause.trace)) return system.kernel.registry.find(name);
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -218,6 +227,7 @@ void Resumption::reopen_requests() {
   for (auto& [id, past] : opening_.past.requests) {
     const std::string_view from = view(past.message->from);
     kernel::Requests::Asker asker{kernel.registry.find(from), past.cause};
+    if (!Id(past.cause.id) && Id(past.cause.trace)) asker.agent = courier_with(system_, past.cause);
     if (asker.agent == nullptr) asker.call = std::make_shared<kernel::Call>();
     Agent* const target = kernel.registry.find(past.target);
     if (target == nullptr && asker.agent == nullptr) continue;

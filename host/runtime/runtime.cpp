@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cluster/move.hpp"
+#include "cluster/whole.hpp"
 #include "runtime/system.hpp"
 #include "runtime/watcher.hpp"
 #include "text/text.hpp"
@@ -100,6 +102,7 @@ bool Runtime::wait_until_idle(Duration timeout) {
 }
 
 void Runtime::close() {
+  if (system_->cluster) system_->cluster->leave();
   system_->doors.close();
   const bool is_unfinished =
       !finished_ || system_->kernel.set_aside > 0 || (system_->resumes && !system_->opened);
@@ -109,7 +112,7 @@ void Runtime::close() {
 
 void Runtime::take_step(std::string_view address, kernel::Step step, Duration timeout) {
   const kernel::Time deadline = kernel::after(timeout);
-  std::vector<kernel::Agent*> agents = system_->agents_at(address);
+  std::vector<kernel::Agent*> agents = cluster::delegate(*system_, name_of(step), address, {.timeout = timeout}).own;
   // In a group, those that are already there do not hold up the rest.
   const auto cannot = [step](const kernel::Agent* agent) {
     return !next_state(agent->state(), step);
@@ -144,7 +147,8 @@ void Runtime::resume(std::string_view address, Duration timeout) {
 }
 
 void Runtime::stop(std::string_view address, Duration drain) {
-  std::vector<kernel::Agent*> agents = system_->agents_at(address);
+  std::vector<kernel::Agent*> agents = cluster::delegate(*system_, "stop", address, {.timeout = drain}).own;
+  if (agents.empty()) return;
   std::erase_if(agents,
                 [](const kernel::Agent* agent) { return agent->state() == State::shutdown; });
   if (agents.empty())
@@ -155,7 +159,8 @@ void Runtime::stop(std::string_view address, Duration drain) {
 std::size_t Runtime::interrupt(std::string_view address, Duration timeout) {
   const kernel::Time deadline = kernel::after(timeout);
   std::vector<std::pair<const kernel::Agent*, Id>> tasks;
-  for (kernel::Agent* agent : system_->agents_at(address)) {
+  const cluster::Delegation others = cluster::delegate(*system_, "interrupt", address, {.timeout = timeout});
+  for (kernel::Agent* agent : others.own) {
     const kernel::Result why{Status::cancelled,
                              fmt::format("\"{}\" was interrupted", agent->name())};
     for (const Id task : agent->interrupt({}, why)) tasks.emplace_back(agent, task);
@@ -173,7 +178,12 @@ std::size_t Runtime::interrupt(std::string_view address, Duration timeout) {
             "\"{}\" has not ended its task within {}: its handler does not check is_interrupted()",
             agent.name(), text::duration_text(timeout)));
   }
-  return tasks.size();
+  return tasks.size() + others.tasks;
+}
+
+void Runtime::move(const std::string& name, const std::string& node) {
+  if (!system_->cluster) throw Error(Status::wrong_state, "this host was not run with --node");
+  cluster::move_instance(*system_->cluster, name, node);
 }
 
 void Runtime::check_address(std::string_view address) const {

@@ -43,6 +43,7 @@ struct Approval {
   std::string agent;
   Message message;
   std::int64_t since;  // in nanoseconds since 1970
+  std::string node = {};  // if it waits on another
 
   // The object that `plugbay approvals --json` prints.
   JsonObject to_json() const;
@@ -114,6 +115,9 @@ class Runtime {
   ChangeReport apply(const std::filesystem::path& manifest_file = {},
                      const ChangeOptions& options = {});
 
+  // On a node: one instance, to that node.
+  void move(const std::string& name, const std::string& node);
+
   AgentInfo info(std::string_view name) const;
   // Of every instance, or of those at an address.
   std::vector<AgentStatus> status(std::string_view address = {}) const;
@@ -122,6 +126,8 @@ class Runtime {
   std::size_t open_requests() const;
   // The messages of this run that the journal still has, as `plugbay log --json` prints them.
   std::vector<JsonObject> events() const;
+  // As the gateway gives it, from every node.
+  JsonObject trace(Id id) const;
   // For journal::Reader and journal::each_dead_letter.
   const journal::Source& history() const;
   const journal::Source& dead_letters() const;

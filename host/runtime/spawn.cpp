@@ -46,6 +46,7 @@ std::string spawn_child(System& system, kernel::Agent& parent, std::string_view 
   manifest::Problems problems("");
   manifest::AgentEntry child = manifest::read_agent_json(name, json.get_object(), problems);
   child.parent = parent.name();
+  if (!child.nodes.empty()) problems.add({}, "a child runs on its owner's node");
   problems.throw_if_any();
 
   // Asked for again, as by a start that runs after a reload.

@@ -1,6 +1,7 @@
 // The beginning of a run.
 #include <fmt/format.h>
 
+#include "cluster/cluster.hpp"
 #include "platform/process.hpp"
 #include "runtime/resume.hpp"
 
@@ -57,6 +58,7 @@ void start_agents(System& system) {
   // Nothing is delivered until now, so a failed start has handled nothing.
   for (Agent* agent : order) agent->open();
   system.opened = true;
+  if (system.cluster) system.cluster->start();
   system.doors.announce_change();
   system.kernel.changes.notify();
 }

@@ -53,7 +53,7 @@ class Graph {
 
 }  // namespace
 
-std::vector<Agent*> System::start_order(bool observed) const {
+std::vector<Agent*> System::start_order(bool observed, bool ships_last) const {
   Graph graph(kernel.registry);
   const std::size_t count = graph.agents.size();
   std::vector<kernel::SpecPtr> specs;
@@ -86,6 +86,9 @@ std::vector<Agent*> System::start_order(bool observed) const {
     order = downstream_first(edges, order);
     std::erase_if(order, [count](std::size_t node) { return node >= count; });
   }
+  // On a node, the link and the envoys outlast all who may send through them.
+  const auto distance = [&specs](std::size_t i) { return specs[i]->role == link_role ? 0 : specs[i]->is_envoy ? 1 : 2; };
+  if (placement && ships_last) std::ranges::stable_sort(order, {}, distance);
   std::vector<Agent*> agents;
   agents.reserve(count);
   for (const std::size_t node : order) agents.push_back(graph.agents[node]);

@@ -16,6 +16,8 @@ struct StatePaths {
   std::filesystem::path lock() const { return root / "host.lock"; }
   std::filesystem::path control() const { return root / "control.socket"; }
   std::filesystem::path copies() const { return root / copies_folder; }
+  std::filesystem::path placement() const { return root / "node.json"; }
+  std::filesystem::path arrivals() const { return root / "node-arrivals"; }
   std::filesystem::path data() const { return root / "plugin-data"; }
   // Marks that the latest run left nothing on disk, so the journal here is an older run's.
   std::filesystem::path in_memory_mark() const { return root / "journal-in-memory"; }

@@ -1,5 +1,6 @@
 #include "runtime/system.hpp"
 
+#include "cluster/cluster.hpp"
 #include "platform/crash.hpp"
 #include "platform/process.hpp"
 #include "runtime/libraries.hpp"
@@ -43,7 +44,8 @@ System::System(Setup setup, manifest::Problems& problems)
       loading{state.copies(), setup.helper},
       reporter(std::move(setup.log)),
       roster(first_roster(std::move(setup.manifest), loading, reporter, problems)),
-      first_plan(make_plan(*roster.manifest, roster.libraries, problems)),
+      placement(setup.node.empty() ? nullptr : std::make_unique<cluster::Placement>(setup.node, *roster.manifest, state.placement(), problems)),
+      first_plan(make_plan(*roster.manifest, roster.libraries, problems, placement.get())),
       first_messages(roster.manifest->sends),
       journal(
           roster.manifest->journal, state.root,
@@ -70,6 +72,10 @@ System::System(Setup setup, manifest::Problems& problems)
   };
   kernel.doors = &doors;
   kernel.on_tools_declared = [this] { doors.announce_change(); };
+  if (placement) {
+    std::erase_if(first_messages, [this](const manifest::Send& send) { return !placement->sends(send); });
+    cluster = std::make_unique<cluster::Cluster>(*this);
+  }
   const Plan plan = std::exchange(first_plan, {});
   for (const std::string& secret : plan.secrets) reporter.add_secret(secret);
   for (const PlannedAgent& agent : plan.agents) {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "cluster/placement.hpp"
 #include "door/doors.hpp"
 #include "journal/journal.hpp"
 #include "kernel/kernel.hpp"
@@ -12,9 +13,15 @@
 #include "runtime/runtime.hpp"
 #include "runtime/state_folder.hpp"
 
+namespace plugbay::cluster {
+class Cluster;
+}
+
 namespace plugbay::runtime {
 
 class Resumption;
+
+constexpr std::string_view link_role = "link";
 
 struct Setup {
   manifest::Manifest manifest;
@@ -25,6 +32,7 @@ struct Setup {
   bool is_fresh = false;
   bool is_new_job = false;
   bool virtual_time = false;
+  std::string node = {};
 };
 
 // What is meant to be running. A change works on a copy, and puts that in its place if it succeeds.
@@ -41,7 +49,7 @@ struct System {
   ~System();
 
   // Downstream first. `observed` adds the receivers that agents have been seen to send to.
-  std::vector<kernel::Agent*> start_order(bool observed) const;
+  std::vector<kernel::Agent*> start_order(bool observed, bool ships_last = true) const;
   // Throws not_found if there are none.
   std::vector<kernel::Agent*> agents_at(std::string_view address) const;
   Roster current_roster() const;
@@ -72,6 +80,7 @@ struct System {
   std::map<std::string, manifest::AgentEntry> spawned;
   std::timed_mutex change_mutex;  // held for the length of a reload or apply
 
+  const std::unique_ptr<cluster::Placement> placement;  // on a node
   Plan first_plan;
   std::vector<manifest::Send> first_messages;
   journal::Journal journal;
@@ -91,6 +100,7 @@ struct System {
   Outcome outcome;
   Probation probation{*this};
   Runtime* owner = nullptr;
+  std::unique_ptr<cluster::Cluster> cluster;  // on a node
   door::Doors doors{*this};
 };
 

@@ -147,6 +147,7 @@ void commit(System& system, Roster next) {
   const auto is_unused = [&used](const auto& entry) { return !used.contains(entry.first); };
   std::erase_if(next.libraries, is_unused);
   std::erase_if(next.previous, is_unused);
+  if (system.placement) system.placement->follow(*next.manifest);
   system.kernel.traces.set_budget(next.manifest->budget);
   std::swap(system.roster, next);
 }
@@ -168,7 +169,8 @@ void catch_up_children(System& system, const ChangeOptions& options, ChangeRepor
 
 ChangeReport transition(System& system, Roster next, manifest::Problems& problems,
                         const ChangeOptions& options) {
-  Plan plan = make_plan(*next.manifest, next.libraries, problems);
+  if (system.placement) system.placement->check(*next.manifest, problems);
+  Plan plan = make_plan(*next.manifest, next.libraries, problems, system.placement.get());
   plan_children(system, next, plan, problems);
   Difference difference = compare(system.kernel.registry, plan);
   ChangeReport report{std::move(difference.lines)};

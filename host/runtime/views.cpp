@@ -1,6 +1,8 @@
 // Reading a running system.
 #include <algorithm>
 
+#include "cluster/whole.hpp"
+#include "door/merged.hpp"
 #include "journal/entry.hpp"
 #include "journal/reader.hpp"
 #include "platform/process.hpp"
@@ -45,6 +47,7 @@ JsonObject AgentStatus::to_json() const {
   const auto text_or_null = [](const std::string& text) {
     return text.empty() ? Json() : Json(text);
   };
+  if (!remote.empty()) return remote;
   JsonObject json;
   json["name"] = name;
   json["plugin"] = plugin;
@@ -52,6 +55,7 @@ JsonObject AgentStatus::to_json() const {
   json["build"] = text_or_null(build);
   json["probation"] = text_or_null(probation);
   json["role"] = text_or_null(role);
+  if (!node.empty()) json["node"] = node;
   json["state"] = name_of(state);
   json["healthy"] = healthy();
   json["reason"] = text_or_null(failure.empty() ? illness : failure);
@@ -121,10 +125,15 @@ std::vector<AgentStatus> Runtime::status(std::string_view address) const {
     AgentStatus& status = all.emplace_back(
         AgentStatus{agent->report(), agent->name(), spec->build.plugin, spec->build.version,
                     spec->role, spec->process.has_value(),
-                    system_->probation.describe(spec->build.identity), spec->build.id});
+                    system_->probation.describe(spec->build.identity), spec->build.id, spec->is_envoy});
     status.stats = masked_stats(status.stats, system_->reporter);
   }
+  cluster::complete_status(*system_, all);
   return all;
+}
+
+JsonObject Runtime::trace(Id id) const {
+  return door::whole_trace(*system_, id);
 }
 
 std::vector<JsonObject> Runtime::events() const {

@@ -37,6 +37,9 @@ struct AgentStatus : kernel::Report {
   bool isolated = false;
   std::string probation;
   std::string build;  // the same for the same library bytes
+  bool is_envoy = false;
+  std::string node = {};
+  JsonObject remote = {};  // for one that runs on another node, in place of the rest
 
   // The object that `plugbay ps --json` prints.
   JsonObject to_json() const;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "cluster/ending.hpp"
 #include "runtime/system.hpp"
 #include "text/text.hpp"
 
@@ -22,8 +23,15 @@ std::string held_by_pause(const Agent& agent) {
 
 // While files are watched, a failed agent is waiting for a better build.
 bool all_have_finished(const System& system, bool watching) {
-  const std::vector<Agent*> agents = system.kernel.registry.members(kernel::broadcast_address);
+  std::vector<Agent*> agents = system.kernel.registry.members(kernel::broadcast_address);
+  if (system.cluster) {
+    // A node that has nothing for the others' agents need not wait for them.
+    const std::vector<Agent*> own = system.cluster->placed(false);
+    const auto is_agent = [](const Agent* each) { return each->spec()->kind == kernel::Kind::agent; };
+    if (!own.empty() && std::ranges::all_of(own, is_agent)) std::erase_if(agents, std::mem_fn(&Agent::is_envoy));
+  }
   return !agents.empty() && std::ranges::all_of(agents, [watching](const Agent* agent) {
+    if (agent->is_envoy()) return !agent->takes_mail();
     return agent->has_ended() && !(watching && agent->state() == State::error);
   });
 }
@@ -40,7 +48,9 @@ bool check_idle(System& system, Until until, bool& told_of_pause) {
     }
   }
   told_of_pause = told_of_pause || !activity.held_by.empty();
-  return activity.idle;
+  if (!system.cluster) return activity.idle;
+  system.cluster->wants_idleness = true;
+  return activity.idle && system.cluster->is_all_idle;
 }
 
 }  // namespace
@@ -66,9 +76,11 @@ void wait_for_end(System& system, const RunOptions& options) {
   const auto is_over = [&] {
     return must_end() || (may_be_idle() && check_idle(system, options.until, told_of_pause));
   };
+  if (system.cluster) system.cluster->is_under_way = true;
   do {
     system.kernel.changes.wait_until(kernel::never, [&] { return must_end() || may_be_idle(); });
   } while (!wait_briefly_for_rest(system, is_over));
+  if (system.cluster && system.stop_deadline.load() == kernel::never) cluster::wind_down(*system.cluster);
 }
 
 }  // namespace plugbay::runtime

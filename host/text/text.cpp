@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <boost/beast/core/detail/base64.hpp>
 #include <iterator>
 #include <numeric>
 
@@ -105,6 +106,20 @@ std::string_view trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(space);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(space) - first + 1);
+}
+
+std::string base64(std::string_view bytes) {
+  namespace codec = boost::beast::detail::base64;
+  std::string encoded(codec::encoded_size(bytes.size()), '\0');
+  encoded.resize(codec::encode(encoded.data(), bytes.data(), bytes.size()));
+  return encoded;
+}
+
+std::string from_base64(std::string_view text) {
+  namespace codec = boost::beast::detail::base64;
+  std::string bytes(text.size(), '\0');
+  bytes.resize(codec::decode(bytes.data(), text.data(), text.size()).first);
+  return bytes;
 }
 
 std::uint64_t stable_hash(std::string_view bytes) {

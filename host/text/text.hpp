@@ -25,6 +25,9 @@ std::string with_valid_utf8(std::string_view text);
 std::string lower(std::string_view text);
 std::string_view trimmed(std::string_view text);
 
+std::string base64(std::string_view bytes);
+std::string from_base64(std::string_view text);
+
 // The same in every build and on every machine.
 std::uint64_t stable_hash(std::string_view bytes);
 

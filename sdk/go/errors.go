@@ -33,6 +33,7 @@ const (
 	JournalFailed Status = C.PLUGBAY_JOURNAL_FAILED // the message could not be recorded
 	OverBudget    Status = C.PLUGBAY_OVER_BUDGET    // the trace has spent its budget
 	Denied        Status = C.PLUGBAY_DENIED         // a person did not approve the message
+	Unreachable   Status = C.PLUGBAY_UNREACHABLE    // its node does not answer
 	BadConfig     Status = C.PLUGBAY_BAD_CONFIG     // the config is not acceptable
 
 	statusOK      Status = C.PLUGBAY_OK
@@ -45,7 +46,7 @@ var statusNames = map[Status]string{
 	NotFound: "not found", Full: "full", TooLarge: "too large", TooDeep: "too deep",
 	TimedOut: "timed out", Cancelled: "cancelled", Closed: "closed",
 	JournalFailed: "journal failed", OverBudget: "over budget", Denied: "denied",
-	BadConfig: "bad config",
+	Unreachable: "unreachable", BadConfig: "bad config",
 }
 
 // Error returns the name of the status.

@@ -1,8 +1,9 @@
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "nodes")
 
 from harness import Site  # noqa: E402
+from nodes import Nodes  # noqa: E402
 from provider import Provider  # noqa: E402
 from system import WINDOWS  # noqa: E402
 
@@ -29,3 +30,10 @@ def provider():
     provider = Provider()
     yield provider
     provider.close()
+
+
+@pytest.fixture
+def nodes(site):
+    nodes = Nodes(site)
+    yield nodes
+    nodes.close()

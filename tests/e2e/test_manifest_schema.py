@@ -31,6 +31,8 @@ RIGHT = [
     agent("replicas: '3', role: 7, tags: [1, true], subscribe: news, config: , outputs: {out: a}"),
     agent("isolation: process, limits: {memory: 1.5 gib, call: 1h 30min}, restart: {max: 0}"),
     PLAIN + "send: {to: a, payload: {any: [thing]}, event: e, priority: urgent}",
+    agent("node: far"),
+    agent("node: [near, far], replicas: 2") + "\nnodes: [spare]",
     PLAIN + "dev: {build: make, sources: .c}",
     PLAIN + "dev: {build: [make, -j, 2], sources: [.c, Makefile]}",
 ]
@@ -42,7 +44,7 @@ WRONG = [
     "agents: {a b: {plugin: echo}}",
     "agents: {broadcast: {plugin: echo}}",
     f"agents: {{{'a' * 101}: {{plugin: echo}}}}",
-    *map(agent, ["x-note: 1", "node: far", "config: [1]", "outputs: a", "tags: [[a]]", "role: "]),
+    *map(agent, ["x-note: 1", "node: a b", "config: [1]", "outputs: a", "tags: [[a]]", "role: "]),
     *map(agent, ["replicas: 0", "replicas: 1.5", "replicas: $N", "persist: 1", "mailbox: 5"]),
     *map(agent, ["timeout: 5", "timeout: 0s", "timeout: -1s", "timeout: 5MiB", "timeout: 1y"]),
     *map(agent, ["mailbox: {bytes: 5}", "mailbox: {bytes: 5s}", "mailbox: {bytes: 5K}"]),
@@ -156,8 +158,7 @@ def test_both_know_the_same_keys_choices_and_kinds(site, place):
     if keyword(schema, "additionalProperties"):
         assert not keys
     else:
-        refused = {k for k in keys if "not support" in complaints(site, (*path, k), ODD)}
-        assert keys - refused == set(keyword(schema, "properties", {}))
+        assert keys == set(keyword(schema, "properties", {}))
 
     said = complaints(site, path, ODD)
     assert listed("is not one of", said) == set(keyword(schema, "enum", []))

@@ -15,6 +15,7 @@ def serve(site, plugin, approval="none", **config):
     site.start({"tools": {"t": entry}})
 
 
+@pytest.mark.linux
 def test_the_clock_tells_the_time_here_and_in_utc(site):
     site.env["TZ"] = "Asia/Kolkata"
     serve(site, "clock")

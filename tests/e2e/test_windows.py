@@ -141,5 +141,5 @@ def test_the_program_and_its_plugins_need_only_the_systems_dlls():
         headers = subprocess.check_output(["x86_64-w64-mingw32-objdump", "-p", file], text=True)
         needed = set(re.findall(r"DLL Name: (\w+)", headers.replace(".DLL", "")))
         assert needed and {name.lower() for name in needed} <= {
-            *("kernel32", "msvcrt", "ntdll", "advapi32", "ws2_32")
+            *("kernel32", "msvcrt", "ntdll", "advapi32", "ws2_32", "mswsock")
         }, file

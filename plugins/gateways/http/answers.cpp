@@ -27,6 +27,7 @@ int http_status_of(Status status) {
     case Status::full:
       return 429;
     case Status::closed:
+    case Status::unreachable:
     case Status::journal_failed:
       return 503;
     case Status::timed_out:

@@ -49,6 +49,7 @@ enum {
   PLUGBAY_JOURNAL_FAILED = 307, /* the message could not be recorded, so it was not accepted */
   PLUGBAY_OVER_BUDGET = 308,    /* the trace has spent its budget, or a limit on steps */
   PLUGBAY_DENIED = 309,         /* a person did not approve the message */
+  PLUGBAY_UNREACHABLE = 310,    /* its node does not answer, so the outcome may be unknown */
   PLUGBAY_BAD_CONFIG = 400
 };
 

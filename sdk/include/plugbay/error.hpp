@@ -30,6 +30,7 @@ enum class Status : std::int32_t {
   journal_failed = PLUGBAY_JOURNAL_FAILED,
   over_budget = PLUGBAY_OVER_BUDGET,
   denied = PLUGBAY_DENIED,
+  unreachable = PLUGBAY_UNREACHABLE,
   bad_config = PLUGBAY_BAD_CONFIG,
 };
 
@@ -95,6 +96,8 @@ constexpr std::string_view name_of(Status status) {
       return "over_budget";
     case Status::denied:
       return "denied";
+    case Status::unreachable:
+      return "unreachable";
     case Status::bad_config:
       return "bad_config";
     default:

@@ -48,6 +48,8 @@ class Message {
   Id parent() const { return raw_->parent; }
   const plugbay_origin& origin() const { return raw_->origin; }
 
+  const plugbay_message& raw() const { return *raw_; }
+
   bool is_request() const { return (raw_->origin.flags & PLUGBAY_REQUEST) != 0; }
   bool wants_stream() const { return (raw_->origin.flags & PLUGBAY_STREAM) != 0; }
   bool is_part() const { return (raw_->origin.flags & PLUGBAY_PART) != 0; }

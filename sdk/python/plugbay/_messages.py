@@ -30,6 +30,7 @@ class Status(enum.IntEnum):
     JOURNAL_FAILED = 307
     OVER_BUDGET = 308
     DENIED = 309
+    UNREACHABLE = 310
     BAD_CONFIG = 400
 
     @classmethod

@@ -73,6 +73,8 @@ statuses! {
     OverBudget = 308,
     /// A person did not approve the message.
     Denied = 309,
+    /// Its node does not answer, so the outcome may be unknown.
+    Unreachable = 310,
     /// The config is not acceptable.
     BadConfig = 400,
 }

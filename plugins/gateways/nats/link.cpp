@@ -1,0 +1,179 @@
+#include "gateways/nats/link.hpp"
+
+namespace nats {
+namespace {
+
+using namespace std::chrono_literals;
+using plugbay::Error;
+using plugbay::Status;
+using plugbay::view;
+
+constexpr std::int64_t milliseconds_in_moment = 100;
+// In case a ring of the bell was lost.
+constexpr auto longest_without_look = 1s;
+
+[[noreturn]] void find_nothing() {
+  throw Error(Status::not_found, "there is none");
+}
+
+// Null after a moment.
+Message next_on(const Subscription& subscription, std::int64_t milliseconds) {
+  natsMsg* message = nullptr;
+  const natsStatus status = natsSubscription_NextMsg(&message, subscription.get(), milliseconds);
+  if (status != NATS_TIMEOUT && status != NATS_SLOW_CONSUMER) check(status);
+  return Message(message);
+}
+
+plugbay_status attempt(plugbay_output* out, const auto& body) {
+  return plugbay::detail::guard(out, [&] {
+    if constexpr (std::is_void_v<decltype(body())>) {
+      body();
+    } else {
+      out->write(out, plugbay::to_abi(body()));
+    }
+    return PLUGBAY_OK;
+  });
+}
+
+}  // namespace
+
+Link::Link(const plugbay::Handle& host, Connection& connection)
+    : plugbay_link{},
+      host_(host),
+      table_(static_cast<const plugbay_links*>(host.host().extension(plugbay::to_abi(PLUGBAY_LINK_NAME), PLUGBAY_LINK_REVISION))),
+      connection_(connection) {
+  using Bytes = plugbay_bytes;
+  using Out = plugbay_output*;
+  static constexpr auto own = [](plugbay_link* self) { return static_cast<Link*>(self); };
+  size = sizeof(plugbay_link);
+  patience = connection.settings.patience.count();
+  put = [](plugbay_link* self, Bytes queue, Bytes parcel, Out out) {
+    return attempt(out, [&] { own(self)->put_parcel(view(queue), view(parcel)); });
+  };
+  peek = [](plugbay_link* self, Bytes queue, std::int64_t* age, Out out) {
+    return attempt(out, [&] { return own(self)->peek_parcel(view(queue), *age); });
+  };
+  remove = [](plugbay_link* self, Bytes queue, Out out) {
+    return attempt(out, [&] { own(self)->remove_parcel(view(queue)); });
+  };
+  count = [](plugbay_link* self, Bytes queue, std::uint64_t* parcels, Out out) {
+    return attempt(out, [&] { *parcels = own(self)->streams_.count(own(self)->subject("mail", view(queue))); });
+  };
+  announce = [](plugbay_link* self, Bytes node, Bytes news, Out out) {
+    return attempt(out, [&] { own(self)->announce_news(view(node), view(news)); });
+  };
+  read_news = [](plugbay_link* self, Bytes node, Out out) {
+    return attempt(out, [&] { return own(self)->news_of(view(node)); });
+  };
+  call = [](plugbay_link* self, Bytes node, Bytes question, std::int64_t timeout, Out out) {
+    return attempt(out, [&] { return own(self)->call_node(view(node), view(question), plugbay::Duration(timeout)); });
+  };
+  next_call = [](plugbay_link* self, Bytes node, Out caller, Out out) {
+    return attempt(out, [&] { return own(self)->take_call(view(node), *caller); });
+  };
+  answer = [](plugbay_link* self, Bytes caller, Bytes text, Out out) {
+    return attempt(out, [&] {
+      const Message reply = own(self)->streams_.wrap(std::string(view(caller)), view(text));
+      check(natsConnection_PublishMsg(own(self)->connection_.get(), reply.get()));
+    });
+  };
+  if (table_ == nullptr) throw Error(Status::unsupported, "it cannot run with `isolation: process`");
+  if (table_->attach(host_.self(), this) == PLUGBAY_WRONG_STATE) throw Error(Status::bad_config, "a node can have only one link");
+}
+
+Link::~Link() {
+  table_->detach(host_.self(), this);
+}
+
+void Link::put_parcel(Name queue, std::string_view parcel) {
+  const std::string mail = subject("mail", queue);
+  if (parcel.size() > connection_.most_bytes() && streams_.count(mail) >= Streams::parcels_in_queue)
+    throw Error(Status::full, "the queue is full");
+  const Message message = streams_.wrap(mail, parcel);
+  try {
+    streams_.store(message);
+  } catch (const Error& error) {
+    if (error.status() == Status::full) streams_.discard_pieces(message);
+    throw;
+  }
+  if (connection_.is_connected()) natsConnection_Publish(connection_.get(), subject("bell", queue).c_str(), "", 0);
+}
+
+Link::Reader& Link::reader_of(Name queue) {
+  const std::lock_guard lock(mutex_);
+  Reader& reader = readers_[std::string(queue)];
+  if (!reader.bell) reader.bell = connection_.subscribe(subject("bell", queue));
+  return reader;
+}
+
+std::string Link::peek_parcel(Name queue, std::int64_t& age) {
+  Reader& reader = reader_of(queue);
+  const auto now = std::chrono::steady_clock::now();
+  if (now - reader.found_empty < longest_without_look && !next_on(reader.bell, milliseconds_in_moment)) find_nothing();
+  while (next_on(reader.bell, 0)) {
+  }
+  reader.found_empty = {};
+  reader.epoch = connection_.epoch();
+  reader.last = streams_.oldest(Streams::Which::mail, subject("mail", queue));
+  if (!reader.last) {
+    reader.found_empty = now;
+    find_nothing();
+  }
+  age = streams_.age_of(reader.last).count();
+  std::optional<std::string> parcel = streams_.unwrap(reader.last);
+  if (parcel) return std::move(*parcel);
+  // Its pieces go only after it has been taken, so the server has brought it back.
+  remove_parcel(queue);
+  find_nothing();
+}
+
+void Link::remove_parcel(Name queue) {
+  Reader& reader = reader_of(queue);
+  const Message taken = std::move(reader.last);
+  // A server that has crashed may give the same number to another.
+  if (!taken || reader.epoch != connection_.epoch()) throw Error(Status::unreachable, "the connection was lost");
+  streams_.erase(natsMsg_GetSequence(taken.get()));
+  streams_.discard_pieces(taken);
+}
+
+void Link::announce_news(Name node, std::string_view news) {
+  Message message = streams_.wrap(subject("kept.node", node), news);
+  streams_.store(message);
+  if (const Message earlier = std::exchange(last_news_, std::move(message))) streams_.discard_pieces(earlier);
+}
+
+std::string Link::news_of(Name node) {
+  const Message news = streams_.oldest(Streams::Which::kept, subject("kept.node", node));
+  std::optional<std::string> text = news ? streams_.unwrap(news) : std::nullopt;
+  if (!text) find_nothing();
+  return std::move(*text);
+}
+
+std::string Link::unwrap_once(const Message& message) {
+  std::optional<std::string> bytes = streams_.unwrap(message);
+  streams_.discard_pieces(message);
+  if (!bytes) throw Error(Status::unreachable, "a part of it was lost");
+  return std::move(*bytes);
+}
+
+std::string Link::call_node(Name node, std::string_view question, plugbay::Duration timeout) {
+  const Message request = streams_.wrap(subject("call", node), question);
+  natsMsg* reply = nullptr;
+  const natsStatus status = natsConnection_RequestMsg(&reply, connection_.get(), request.get(),
+                                                      std::chrono::ceil<std::chrono::milliseconds>(timeout).count());
+  if (status != NATS_OK) streams_.discard_pieces(request);
+  if (status == NATS_NO_RESPONDERS) find_nothing();
+  if (status == NATS_TIMEOUT) throw Error(Status::timed_out, "the time ran out");
+  check(status);
+  return unwrap_once(Message(reply));
+}
+
+std::string Link::take_call(Name node, plugbay_output& caller) {
+  if (!calls_) calls_ = connection_.subscribe(subject("call", node));
+  const Message request = next_on(calls_, milliseconds_in_moment);
+  if (!request || natsMsg_GetReply(request.get()) == nullptr) find_nothing();
+  caller.write(&caller, plugbay::to_abi(natsMsg_GetReply(request.get())));
+  return unwrap_once(request);
+}
+
+}  // namespace nats

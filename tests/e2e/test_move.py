@@ -1,0 +1,90 @@
+"""`plugbay move`."""
+
+import random
+import time
+
+import pytest
+from harness import eventually, ledger
+from nodes import on
+
+pytestmark = pytest.mark.linux
+SPARE = {"nodes": ["c"], "agents": {"near": on("a", "handler"), "far": on("b", "ledger")}}
+
+
+def flow(count):
+    source = on("a", "spring", config={"count": count}, outputs={"out": "far"})
+    return {"nodes": ["c"], "agents": {"source": source, "far": on("b", "ledger")}}
+
+
+def test_an_agent_moves_with_its_state_mail_timers_and_topics(site, nodes):
+    nodes.start(SPARE, "abc")
+    for order in ("every 5", "subscribe news"):
+        nodes.ask("a", "far", order)
+    site.command("pause", "far")
+    for number, node in enumerate("aab", 1):
+        site.command("send", "far", str(number), "--node", node)
+        eventually(lambda: nodes.ps("a", "far")["unshipped"] == 0)
+    asking = site.spawn("ask", "near", "forward far last", "--node", "a")
+    eventually(lambda: site.lines("log", "--node", "b", "--agent", "near"))
+    site.command("move", "far", "c")
+    for node in "abc":
+        nodes.until(node, "far", node="c", state="paused")
+    ticks = nodes.ps("c", "far")["stats"]["ticks"]
+    site.command("resume", "far")
+    assert asking.stdout.read() == "3\n"
+    nodes.ask("a", "near", "send topic:news 4")
+    nodes.until("a", "far", count=6, last=4)
+    eventually(lambda: nodes.ps("c", "far")["stats"]["ticks"] > ticks + 2)
+
+
+def test_a_move_outlasts_a_restart_of_every_node(site, nodes):
+    nodes.start(SPARE, "abc")
+    assert nodes.ask("a", "far", "hello") == "v1 1"
+    site.command("move", "far", "c")
+    for node in "abc":
+        nodes.kill(node)
+    nodes.join(*"abc")
+    assert nodes.ask("b", "far", "hello") == "v1 2"
+    assert nodes.ps("a", "far")["node"] == "c"
+
+
+def test_nothing_is_lost_or_out_of_order_while_it_moves_about(site, nodes):
+    count = 60_000
+    nodes.start(flow(count), "bca")
+    for node in "cabacb":
+        site.command("move", "far", node)
+    nodes.until("a", "far", last=count - 1, count=count + 1, disorder=1, node="b")
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("victim", "abc")
+def test_a_crash_during_a_move_loses_nothing(site, nodes, victim):
+    count = 150_000
+    nodes.start(flow(count), "bca", patience="10min")
+    generator = random.Random(1)
+    for target in "cbc":
+        moving = site.spawn("move", "far", target, "--node", victim)
+        time.sleep(generator.uniform(0, 0.15))
+        nodes.kill(victim)
+        nodes.join(victim)
+        moving.wait()
+        eventually(lambda target=target: site.spawn("move", "far", target).wait() == 0)
+    nodes.until("a", "far", count=count + 1, node="c")
+    assert nodes.ps("a", "far")["stats"]["last"] == count - 1
+
+
+def test_a_move_that_cannot_be_made_leaves_the_agent_at_work(site, nodes):
+    site.put("ledger", ledger("v1"))
+    nodes.start({**SPARE, "plugin_dirs": ["plugins"], "agents": {"near": on("a", "echo"), "far": on("b", "ledger")}})
+    assert 'no node "d"' in site.refusal("move", "far", "d")
+    assert '"c" is not running' in site.refusal("move", "far", "c")
+    assert "cannot move" in site.refusal("move", "nats", "b")
+    site.put("ledger", ledger("v2"))
+    nodes.join("c")
+    assert "version v2" in site.refusal("move", "far", "c")
+    assert nodes.ask("a", "far", "hello") == "v1 1"
+
+
+def test_one_host_has_nowhere_to_move_to(site):
+    site.start(SPARE)
+    assert "--node" in site.refusal("move", "far", "c")
