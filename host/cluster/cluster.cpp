@@ -41,6 +41,7 @@ void Cluster::start() {
 void Cluster::leave() {
   if (is_leaving_.exchange(true)) return;
   nudge();
+  peers.give_up_calls();
   outbound.stop();
   try {
     inbound.stop();
@@ -92,8 +93,8 @@ void Cluster::follow_placement() {
 
 // Nothing is shipped before the others can know of this node.
 bool Cluster::join() {
-  const kernel::Result twin = link(&plugbay_link::call, to_abi(placement.own()),
-                                   to_abi(R"({"operation":"ping"})"), Duration(1s).count());
+  const kernel::Result twin = link.call(placement.own(), R"({"operation":"ping"})",
+                                        [deadline = kernel::after(1s)] { return kernel::Clock::now() < deadline; });
   if (twin.ok())
     throw Error(Status::wrong_state, "the node " + text::quoted(placement.own()) + " is running already; a second system needs its own `namespace`");
   if ((twin.status != Status::not_found && twin.status != Status::timed_out) || !peers.read_news()) return false;
@@ -126,9 +127,10 @@ void Cluster::keep_watch() {
 bool Cluster::announce(bool is_due, bool has_left) {
   JsonObject news = own_news(*this);
   news["left"] = has_left;
+  news["incarnation"] = placement.incarnation();
   const std::string text = to_text(news);
   if (!is_due && text == last_news_) return true;
-  news["beat"] = JsonArray{placement.incarnation(), ++beats_};
+  news["beat"] = ++beats_;
   if (!link(&plugbay_link::announce, to_abi(placement.own()), to_abi(to_text(news))).ok()) return false;
   last_news_ = text;
   return true;

@@ -3,6 +3,7 @@
 #include <plugbay/link.h>
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <plugbay/detail/output.hpp>
 
@@ -31,13 +32,16 @@ class Link {
     return {static_cast<Status>(status), std::move(out.text)};
   }
 
+  // Waits for the answer for as long as `goes_on` holds.
+  kernel::Result call(std::string_view node, std::string_view question, const std::function<bool()>& goes_on);
+
  private:
   plugbay_link* enter();
   void leave();
 
   std::mutex mutex_;
   std::condition_variable unused_;
-  plugbay_link* link_ = nullptr;
+  std::atomic<plugbay_link*> link_ = nullptr;
   std::size_t users_ = 0;
   std::atomic<Duration> patience_{std::chrono::seconds(10)};
 };

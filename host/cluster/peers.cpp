@@ -13,22 +13,25 @@ Peers::Peers(Link& link, const Placement& placement) : link_(link) {
 }
 
 bool Peers::read_news() {
-  const std::lock_guard one_at_a_time(reading_);
-  for (auto& [node, record] : records_) {
-    kernel::Result read = link_(&plugbay_link::read_news, to_abi(node));
-    if (!read.ok() && read.status != Status::not_found) return false;
-    const std::lock_guard lock(mutex_);
-    const bool is_later = std::exchange(record.is_read, true);
-    if (!read.ok() || read.reason == record.text) continue;
-    record.text = std::move(read.reason);
-    try {
-      record.view.news = parse_json(record.text, 2 * max_json_depth);
-    } catch (const Error&) {
-      continue;  // so it counts as silent
-    }
-    record.view.is_fresh = is_later;
-    record.heard = kernel::Clock::now();
+  return std::ranges::all_of(records_, [this](const auto& record) { return read_news_of(record.first); });
+}
+
+bool Peers::read_news_of(const std::string& node) {
+  Record& record = records_.at(node);
+  const std::lock_guard one_at_a_time(record.reading);
+  kernel::Result read = link_(&plugbay_link::read_news, to_abi(node));
+  if (!read.ok() && read.status != Status::not_found) return false;
+  const std::lock_guard lock(mutex_);
+  const bool is_later = std::exchange(record.is_read, true);
+  if (!read.ok() || read.reason == record.text) return true;
+  record.text = std::move(read.reason);
+  try {
+    record.view.news = parse_json(record.text, 2 * max_json_depth);
+  } catch (const Error&) {
+    return true;  // and it counts as silent
   }
+  record.view.is_fresh = is_later;
+  record.heard = kernel::Clock::now();
   return true;
 }
 
@@ -45,7 +48,14 @@ Peers::View Peers::view(const std::string& node) const {
 
 Json Peers::call(const std::string& node, std::string_view operation, JsonObject arguments, Duration timeout) {
   arguments["operation"] = operation;
-  const kernel::Result answered = link_(&plugbay_link::call, to_abi(node), to_abi(to_text(arguments)), timeout.count());
+  read_news_of(node);
+  const Json incarnation = json_at(view(node).news, "incarnation");
+  // A host that has died or been replaced will never answer.
+  const auto may_answer = [&, deadline = kernel::after(timeout)] {
+    const View now = view(node);
+    return kernel::Clock::now() < deadline && !is_closing_ && !now.is_lost && json_at(now.news, "incarnation") == incarnation;
+  };
+  const kernel::Result answered = link_.call(node, to_text(arguments), may_answer);
   if (!answered.ok()) {
     throw Error(Status::unreachable,
                 fmt::format("the node {} {}", text::quoted(node),

@@ -28,9 +28,13 @@ class Peers {
 
   // Throws that node's error, or Status::unreachable.
   Json call(const std::string& node, std::string_view operation, JsonObject arguments, Duration timeout);
+  void give_up_calls() { is_closing_ = true; }
 
  private:
+  bool read_news_of(const std::string& node);
+
   struct Record {
+    std::mutex reading;
     bool is_read = false;
     std::string text;
     View view;
@@ -38,7 +42,7 @@ class Peers {
   };
 
   Link& link_;
-  std::mutex reading_;
+  std::atomic<bool> is_closing_ = false;
   mutable std::mutex mutex_;
   std::map<std::string, Record> records_;
 };

@@ -75,7 +75,8 @@ enum Traits : std::uint32_t {
   repeatable = 4,
   is_tool = 8,
   persists = 16,
-  has_independent_tasks = 32
+  has_independent_tasks = 32,
+  runs_elsewhere = 64
 };
 
 // What the kernel needs of a journal. Every member is thread-safe. Once a write has failed, nothing

@@ -122,7 +122,9 @@ class Player {
     hand_over();
   }
 
-  bool knows_agent() const { return fold_.past.agents.contains(name_); }
+  bool knows_agent() {
+    return fold_.past.agents.contains(name_) && (has_begun_ || !past().has(kernel::runs_elsewhere));
+  }
 
  private:
   kernel::AgentPast& past() { return fold_.past.agents[name_]; }

@@ -116,7 +116,7 @@ class Nodes:
         agents = {agent["name"]: agent for agent in listed}
         return agents[name] if name else agents
 
-    def until(self, node, name, **expected):
+    def until(self, node, name, /, **expected):
         def facts():
             agent = self.ps(node, name)
             return {**agent["stats"], **agent}

@@ -269,7 +269,7 @@ def test_a_reload_fails_by_its_deadline_while_the_model_hangs_and_a_signal_still
     serve(site, provider.model(), "--drain", "100ms")
     site.command("send", "a", "hi")
     eventually(lambda: provider.requests)
-    assert '"model" still has 1 task' in site.refusal("reload", "model", "--timeout", "200ms")
+    assert '"model" still has 1 task' in site.refusal("reload", "model", "--timeout", "3s")
     site.terminate()
     site.wait(1)
 

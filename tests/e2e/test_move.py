@@ -13,7 +13,7 @@ SPARE = {"nodes": ["c"], "agents": {"near": on("a", "handler"), "far": on("b", "
 
 def flow(count):
     source = on("a", "spring", config={"count": count}, outputs={"out": "far"})
-    return {"nodes": ["c"], "agents": {"source": source, "far": on("b", "ledger")}}
+    return {**SPARE, "agents": {"source": source, **SPARE["agents"]}}
 
 
 def test_an_agent_moves_with_its_state_mail_timers_and_topics(site, nodes):

@@ -7,7 +7,7 @@ import time
 import kills
 import pytest
 from harness import eventually
-from nodes import on
+from nodes import on, publish
 
 pytestmark = pytest.mark.linux
 PAIR = {"agents": {"near": on("a", "handler"), "far": on("b", "ledger")}}
@@ -28,12 +28,12 @@ def test_mail_waits_for_a_node_that_is_not_there(site, nodes):
 
 def test_a_request_to_a_dead_node_ends_in_a_typed_error(site, nodes):
     nodes.start({"agents": {"near": on("a", "handler"), "far": on("b", "handler")}}, patience="2s")
-    asking = site.spawn("ask", "near", "forward far defer 1000000", "--node", "a", "--json")
+    asking = site.spawn("ask", "near", "forward far defer 1000000", "--node", "a")
     eventually(lambda: site.lines("log", "--node", "b", "--agent", "near"))
     nodes.kill("b")
     assert asking.wait() == 1
-    assert "unreachable" in asking.stdout.read() + asking.stderr.read()
-    assert "cannot be reached" in site.refusal("ask", "far", "hello")
+    assert 'the node "b" of "far" cannot be reached' in asking.stderr.read()
+    assert publish(nodes.server, "plugbay.ask.far", b"")[0]["Plugbay-Error"] == "unreachable"
     nodes.join("b")
     eventually(lambda: site.spawn("ask", "far", "hello", "--node", "a").wait() == 0)
 
@@ -64,7 +64,7 @@ def test_a_long_task_is_not_run_twice(site, nodes):
 
 
 def test_a_parcel_that_the_server_brings_back_is_not_taken_twice(site, nodes):
-    nodes.start(PAIR, "a")
+    nodes.start({"agents": {**PAIR["agents"], "far": on("b", "ledger", persist=True)}}, "a")
     site.command("send", "far", "1")
     nodes.until("a", "far", unshipped=0)
     nodes.server.stop()
@@ -100,10 +100,10 @@ def test_a_second_host_cannot_be_the_same_node(site, nodes):
 def test_the_link_is_reloaded_under_load(site, nodes):
     count = 30_000
     source = on("a", "spring", config={"count": count}, outputs={"out": "far"})
-    nodes.start({"agents": {"source": source, "far": on("b", "ledger")}}, "ba")
+    nodes.start({"agents": {"source": source, **PAIR["agents"]}}, "ba")
     for node in "abab":
         site.command("reload", "nats", "--node", node)
-    nodes.until("a", "far", last=count - 1, count=count + 1, disorder=1)
+    nodes.until("b", "far", last=count - 1, count=count + 1, disorder=1)
 
 
 @pytest.mark.heavy

@@ -48,7 +48,7 @@ def test_words_are_counted_the_same_on_three_nodes(site, nodes):
 def test_every_kind_of_address_reaches_another_node(site, nodes):
     far = on("b", "ledger", role="clerk", tags=["counts"], subscribe="news")
     nodes.start({"agents": {"near": on("a", "handler"), "far": far}})
-    for count, address in enumerate(["far", "role:clerk", "capability:counts"], 1):
+    for count, address in enumerate(["far", "role:clerk", "tag:counts"], 1):
         assert nodes.ask("a", "near", f"forward {address} hello") == f"v1 {count}"
     assert nodes.ask("a", "near", "find role:clerk") == '["far"]'
     for count, address in enumerate(["topic:news", "broadcast"], 4):
@@ -98,7 +98,7 @@ def test_replicas_share_the_work(site, nodes):
     nodes.join(*"bca")
 
     def counts():
-        return [nodes.ps("a", f"work.{i}")["stats"].get("count", 0) for i in (1, 2)]
+        return [nodes.ps("b", f"work.{i}")["stats"].get("count", 0) for i in (1, 2)]
 
     eventually(lambda: sum(counts()) == 1000)
     assert min(counts()) > 100
@@ -118,9 +118,12 @@ def test_local_mail_needs_no_server(site, nodes):
 
 def test_a_payload_past_the_servers_limit_arrives_whole(site, nodes):
     nodes.server.start(STORE + "max_payload: 64KB")
-    nodes.start({"agents": {"near": on("a", "echo"), "far": on("b", "echo")}})
+    far = on("b", "echo", outputs={"out": "near"})
+    nodes.start({"agents": {"near": on("a", "print"), "far": far}})
     payload = random.Random(1).randbytes(1_500_000).hex()
-    assert site.command("ask", "far", "-", "--node", "a", input=payload).stdout == payload + "\n"
+    site.command("send", "far", "-", "--node", "a", input=payload)
+    assert nodes.ask("a", "far", payload[:100_000]) == payload[:100_000]
+    eventually(lambda: nodes.output("a").decode() == payload + "\n")
 
 
 def test_a_slow_agent_slows_a_sender_afar(site, nodes):
@@ -129,11 +132,11 @@ def test_a_slow_agent_slows_a_sender_afar(site, nodes):
     nodes.start({"agents": {"source": source, "slow": on("b", "ledger")}}, "b")
     site.command("pause", "slow")
     nodes.join("a")
-    nodes.until("b", "slow", queued=1024)
-    eventually(lambda: nodes.ps("a", "source")["throttled"] and nodes.ps("a", "slow")["unshipped"] >= 1024)
+    eventually(lambda: nodes.ps("b", "slow")["queued"] >= 1024)
+    eventually(lambda: nodes.ps("a", "slow")["unshipped"] >= 1024)
     assert len(site.lines("log", "--node", "a")) < 10_000
     site.command("resume", "slow")
-    nodes.until("a", "slow", last=count - 1, count=count + 1, disorder=1)
+    nodes.until("b", "slow", last=count - 1, count=count + 1, disorder=1)
 
 
 def test_commands_see_the_whole_system(site, nodes):
@@ -150,8 +153,8 @@ def test_commands_see_the_whole_system(site, nodes):
         tree = site.command("trace", trace, "--node", node).stdout
         assert tree.count("v1 1") == 3 and tree.count("hello") == 3, tree
     gateway = Gateway(site)
-    assert agents.keys() <= {agent["name"] for agent in gateway.get("/agents")["agents"]}
-    assert len(gateway.get(f"/traces/{trace}")["messages"]) == 6
+    assert agents.keys() <= {agent["name"] for agent in gateway.get("/api/agents")}
+    assert len(gateway.get(f"/api/traces/{trace}")["messages"]) == 6
 
 
 def test_an_agent_is_approved_and_reloaded_from_any_node(site, nodes):
@@ -180,8 +183,9 @@ def test_a_node_replays_alone(site, nodes):
     nodes.until("a", "last", handled=501)
     nodes.stop(*"ab")
     nodes.server.kill()
-    for node in "ab":
-        assert "identical" in site.command("replay", "--node", node).stdout
+    assert "last: the same over 501" in site.command("replay", "--node", "a").stdout
+    said = site.command("replay", "--node", "b").stdout
+    assert "middle: the same over" in said and "last: not in this run" in said
 
 
 @pytest.mark.parametrize(

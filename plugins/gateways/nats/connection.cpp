@@ -23,9 +23,9 @@ void check(natsStatus status) {
   if (status != NATS_OK) throw plugbay::Error(plugbay::Status::unreachable, reason_for(status));
 }
 
-Message make_message(const std::string& subject, std::string_view data) {
+Message make_message(const std::string& subject, std::string_view data, const char* reply_to) {
   natsMsg* message = nullptr;
-  check(natsMsg_Create(&message, subject.c_str(), nullptr, data.data(), static_cast<int>(data.size())));
+  check(natsMsg_Create(&message, subject.c_str(), reply_to, data.data(), static_cast<int>(data.size())));
   return Message(message);
 }
 
@@ -36,6 +36,14 @@ std::string_view data_of(const Message& message) {
 std::string header_of(const Message& message, const char* name) {
   const char* value = nullptr;
   return natsMsgHeader_Get(message.get(), name, &value) == NATS_OK ? value : "";
+}
+
+std::string unique_token() {
+  natsInbox* inbox = nullptr;
+  check(natsInbox_Create(&inbox));
+  const std::string name = inbox;
+  natsInbox_Destroy(inbox);
+  return name.substr(name.find('.') + 1);
 }
 
 std::string token_for(std::string_view name) {

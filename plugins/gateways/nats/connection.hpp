@@ -21,10 +21,11 @@ using Subscription = std::unique_ptr<natsSubscription, Destroy<natsSubscription_
 
 // Throws Status::unreachable, with the library's reason.
 void check(natsStatus status);
-Message make_message(const std::string& subject, std::string_view data);
+Message make_message(const std::string& subject, std::string_view data, const char* reply_to = nullptr);
 std::string_view data_of(const Message& message);
 // Empty if it has none.
 std::string header_of(const Message& message, const char* name);
+std::string unique_token();
 // Any name as one token of a subject.
 std::string token_for(std::string_view name);
 

@@ -65,8 +65,8 @@ Link::Link(const plugbay::Handle& host, Connection& connection)
   read_news = [](plugbay_link* self, Bytes node, Out out) {
     return attempt(out, [&] { return own(self)->news_of(view(node)); });
   };
-  call = [](plugbay_link* self, Bytes node, Bytes question, std::int64_t timeout, Out out) {
-    return attempt(out, [&] { return own(self)->call_node(view(node), view(question), plugbay::Duration(timeout)); });
+  call = [](plugbay_link* self, Bytes node, Bytes question, int (*goes_on)(const void*), const void* context, Out out) {
+    return attempt(out, [&] { return own(self)->call_node(view(node), view(question), [=] { return goes_on(context) != 0; }); });
   };
   next_call = [](plugbay_link* self, Bytes node, Out caller, Out out) {
     return attempt(out, [&] { return own(self)->take_call(view(node), *caller); });
@@ -156,14 +156,21 @@ std::string Link::unwrap_once(const Message& message) {
   return std::move(*bytes);
 }
 
-std::string Link::call_node(Name node, std::string_view question, plugbay::Duration timeout) {
-  const Message request = streams_.wrap(subject("call", node), question);
+std::string Link::call_node(Name node, std::string_view question, const std::function<bool()>& goes_on) {
+  const std::uint64_t epoch = connection_.epoch();
+  const std::string inbox = subject("answer", unique_token());
+  const Subscription answers = connection_.subscribe(inbox);
+  const Message request = streams_.wrap(subject("call", node), question, inbox.c_str());
   natsMsg* reply = nullptr;
-  const natsStatus status = natsConnection_RequestMsg(&reply, connection_.get(), request.get(),
-                                                      std::chrono::ceil<std::chrono::milliseconds>(timeout).count());
+  natsStatus status = natsConnection_PublishMsg(connection_.get(), request.get());
+  if (status == NATS_OK) {
+    do {
+      status = natsSubscription_NextMsg(&reply, answers.get(), milliseconds_in_moment);
+    } while (status == NATS_TIMEOUT && goes_on() && connection_.epoch() == epoch);
+  }
   if (status != NATS_OK) streams_.discard_pieces(request);
   if (status == NATS_NO_RESPONDERS) find_nothing();
-  if (status == NATS_TIMEOUT) throw Error(Status::timed_out, "the time ran out");
+  if (status == NATS_TIMEOUT) throw Error(Status::timed_out, "it has fallen silent");
   check(status);
   return unwrap_once(Message(reply));
 }

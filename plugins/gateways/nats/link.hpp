@@ -32,7 +32,7 @@ class Link : plugbay_link {
   Reader& reader_of(Name queue);
   void announce_news(Name node, std::string_view news);
   std::string news_of(Name node);
-  std::string call_node(Name node, std::string_view question, plugbay::Duration timeout);
+  std::string call_node(Name node, std::string_view question, const std::function<bool()>& goes_on);
   std::string take_call(Name node, plugbay_output& caller);
   std::string unwrap_once(const Message& message);
   std::string subject(std::string_view kind, Name name) const { return connection_.subject(kind, token_for(name)); }

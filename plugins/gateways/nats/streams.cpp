@@ -9,14 +9,6 @@ using plugbay::Status;
 constexpr auto pieces_header = "Plugbay-Pieces";
 constexpr std::int64_t milliseconds_to_answer = 3000;
 
-std::string unique_token() {
-  natsInbox* inbox = nullptr;
-  check(natsInbox_Create(&inbox));
-  const std::string name = inbox;
-  natsInbox_Destroy(inbox);
-  return name.substr(name.find('.') + 1);
-}
-
 }  // namespace
 
 std::string Streams::name_of(Which which) const {
@@ -123,11 +115,11 @@ plugbay::Duration Streams::age_of(const Message& stored) {
   return plugbay::Duration(std::max<std::int64_t>(0, nats_NowInNanoSeconds() + server_ahead_ - natsMsg_GetTime(stored.get())));
 }
 
-Message Streams::wrap(const std::string& subject, std::string_view bytes) {
+Message Streams::wrap(const std::string& subject, std::string_view bytes, const char* reply_to) {
   const std::size_t most = connection_.most_bytes();
-  if (bytes.size() <= most) return make_message(subject, bytes);
+  if (bytes.size() <= most) return make_message(subject, bytes, reply_to);
   const std::string name = unique_token();
-  Message wrapper = make_message(subject, std::to_string((bytes.size() + most - 1) / most));
+  Message wrapper = make_message(subject, std::to_string((bytes.size() + most - 1) / most), reply_to);
   check(natsMsgHeader_Set(wrapper.get(), pieces_header, name.c_str()));
   try {
     for (std::size_t at = 0; at < bytes.size(); at += most)

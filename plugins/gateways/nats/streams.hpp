@@ -26,7 +26,7 @@ class Streams {
   plugbay::Duration age_of(const Message& stored);
 
   // Bytes past the server's limit go into `kept` in pieces, to which a header refers.
-  Message wrap(const std::string& subject, std::string_view bytes);
+  Message wrap(const std::string& subject, std::string_view bytes, const char* reply_to = nullptr);
   // Nothing if its pieces are gone.
   std::optional<std::string> unwrap(const Message& message);
   void discard_pieces(const Message& message);

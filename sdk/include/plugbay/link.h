@@ -8,7 +8,7 @@
 #define PLUGBAY_LINK_NAME "plugbay.link"
 #define PLUGBAY_LINK_REVISION 1
 
-/* Each function is called on many threads at once, and returns within seconds. It writes its result
+/* Each function is called on many threads at once, and all but `call` return within seconds. It writes its result
  * or the reason for a failure to `out`. PLUGBAY_UNREACHABLE leaves open whether it took effect. */
 typedef struct plugbay_link {
   uint32_t size;
@@ -32,9 +32,10 @@ typedef struct plugbay_link {
   plugbay_status (*read_news)(struct plugbay_link* self, plugbay_bytes node, plugbay_output* out);
 
   /* Calls between nodes, which are not stored. PLUGBAY_NOT_FOUND if nobody listens, or after a
-   * moment, if nobody has called. A node listens from its first next_call. */
+   * moment, if nobody has called. A node listens from its first next_call. A caller asks `goes_on`
+   * after each moment without an answer, and gives up with PLUGBAY_TIMED_OUT if that returns 0. */
   plugbay_status (*call)(struct plugbay_link* self, plugbay_bytes node, plugbay_bytes question,
-                         int64_t timeout, plugbay_output* out);
+                         int (*goes_on)(const void* context), const void* context, plugbay_output* out);
   plugbay_status (*next_call)(struct plugbay_link* self, plugbay_bytes node, plugbay_output* caller,
                               plugbay_output* out);
   plugbay_status (*answer)(struct plugbay_link* self, plugbay_bytes caller, plugbay_bytes answer,
