@@ -65,6 +65,19 @@ install_go() {
   command -v go >/dev/null || install_packages golang-go
 }
 
+# unpack_package PACKAGE FOLDER
+# For those that would start a server if they were installed.
+unpack_package() {
+  mkdir -p "$2"
+  (cd "$2" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$1" >&2 &&
+    dpkg -x ./*.deb . && rm ./*.deb)
+}
+
+unpack_nats_server() {
+  export PATH=$PATH:/usr/sbin:$root/build-nats/usr/sbin
+  command -v nats-server >/dev/null || unpack_package nats-server "$root/build-nats"
+}
+
 # install_venv FOLDER REQUIREMENTS
 install_venv() {
   cmp -s "$2" "$1/requirements.txt" && return

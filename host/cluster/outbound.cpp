@@ -10,7 +10,8 @@ using namespace std::chrono_literals;
 using kernel::Agent;
 using kernel::MessagePtr;
 
-constexpr std::size_t parcel_bytes = 256U << 10U;
+// Under the megabyte at which a link is likely to cut it into pieces.
+constexpr std::size_t parcel_bytes = 900U << 10U;
 constexpr auto idle_thread_life = 10s;
 constexpr auto longest_parking = 5s;
 constexpr Duration longest_pause = 100ms;

@@ -23,7 +23,11 @@ struct Parcel {
   std::vector<Item> items = {};
 
   std::string encoded() const {
+    constexpr std::size_t usual_rest = 128;
+    std::size_t size = 0;
+    for (const Item& item : items) size += item.message.payload.size + usual_rest;
     wire::Encoder out{wire::StringSink()};
+    out.sink.bytes.reserve(size);
     fields(out, *this);
     return std::move(out.sink.bytes);
   }

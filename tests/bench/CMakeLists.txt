@@ -14,6 +14,11 @@ endforeach()
 
 add_executable(socketpair_peer peers/socketpair/main.cpp)
 
+if(NATS_LIBRARY)
+  add_executable(jetstream_peer peers/jetstream/main.cpp)
+  target_link_libraries(jetstream_peer PRIVATE ${NATS_LIBRARY})
+endif()
+
 find_library(CAF_CORE_LIBRARY caf_core)
 if(CAF_CORE_LIBRARY)
   add_executable(caf_peer peers/caf/main.cpp)

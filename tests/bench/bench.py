@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import between_nodes
 import endurance
 import gateways
 import idle_agents
@@ -36,6 +37,7 @@ COMPARISONS = {
     "search": teams.search,
     "mcp": gateways.mcp,
     "streams": gateways.streams,
+    "nodes": between_nodes.measure,
 }
 
 
@@ -77,6 +79,8 @@ def install(options: argparse.Namespace) -> None:
         parts += options.systems
     if not options.saved and {*endurance.WORKLOADS, "search"} & {*options.workloads}:
         parts.append("endurance")
+    if not options.saved and "nodes" in options.workloads:
+        parts.append("nats-server")
     subprocess.run([HERE / "install.sh", *parts], stdout=sys.stderr, check=True)
 
 

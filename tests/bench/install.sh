@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs and builds what the benchmark needs. Usage: install.sh [SYSTEM | endurance | chart]...
+# Installs and builds what the benchmark needs. Usage: install.sh [SYSTEM | endurance | nats-server | chart]...
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../../scripts/common.sh"
@@ -26,6 +26,8 @@ for part in "$@"; do
   case $part in
     plugbay | plugbay-memory) build_targets plugbay bundled_plugins bench_plugins ;;
     socketpair) build_targets socketpair_peer ;;
+    jetstream) build_targets jetstream_peer ;;
+    nats-server) unpack_nats_server ;;
     caf)
       install_packages libcaf-dev
       build_targets caf_peer caf_hello

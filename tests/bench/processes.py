@@ -81,13 +81,17 @@ def run_to_end(system: str, scenario: Scenario) -> Finished:
     return Finished(output, usage.ru_utime + usage.ru_stime, peak_kib / 1024)
 
 
+def check_report(system: str, scenario: Scenario, report: dict[str, Any]) -> None:
+    for name, expected in scenario.expected().items():
+        if report[name] != expected:
+            raise FailedRun(f"{system} gave {name} {report[name]}, not {expected}, in {scenario}")
+
+
 def run_checked(system: str, scenario: Scenario) -> Result:
     finished = run_to_end(system, scenario)
     try:
         report = json.loads(finished.output)
     except ValueError:
         raise FailedRun(f"{system} gave no report in {scenario}: {finished.output!r}") from None
-    for name, expected in scenario.expected().items():
-        if report[name] != expected:
-            raise FailedRun(f"{system} gave {name} {report[name]}, not {expected}, in {scenario}")
+    check_report(system, scenario, report)
     return Result(scenario, report, finished)

@@ -15,7 +15,7 @@ MCP_PYTHON = ROOT / "build-interop/venv/bin/python"
 PLUGBAYS = ("plugbay", "plugbay-memory")
 NATIVE_PEERS = ("caf", "erlang", "tokio")
 PYTHON_PEERS = ("autogen", "langgraph")
-SYSTEMS = (*PLUGBAYS, *NATIVE_PEERS, "mofa", *PYTHON_PEERS, "socketpair", "mcp-python")
+SYSTEMS = (*PLUGBAYS, *NATIVE_PEERS, "mofa", *PYTHON_PEERS, "socketpair", "mcp-python", "jetstream")
 UNBOUNDED_MAILBOXES = ("caf", "erlang")
 
 Command = list[str | Path]

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import between_nodes
 import gateways
 import idle_agents
 import scale
@@ -126,10 +127,15 @@ def gateway_costs(figures: Figures, threads: int) -> Iterator[Target]:
     yield Target(gateways.OPEN, threads, figures.ours(gateways.OPEN, threads), "at least", 2000, "")
 
 
+def node_speed(figures: Figures, threads: int) -> Iterator[Target]:
+    for name in between_nodes.STREAMS:
+        yield Target(f"{name}, over jetstream", threads, figures.against(name, threads, "jetstream"), "at least", 0.7)
+
+
 def measured_targets(rows: list[Row]) -> list[Target]:
     figures = Figures(rows)
     targets = [*speed(figures), *second_thread(figures, rows)]
-    for group in (large_and_isolated, footprint, growth, team_costs, gateway_costs):
+    for group in (large_and_isolated, footprint, growth, team_costs, gateway_costs, node_speed):
         for threads in sorted({row["threads"] for row in rows}):
             targets += group(figures, threads)
     return [target for target in targets if target.measured is not None]

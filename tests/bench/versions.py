@@ -7,6 +7,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
+from nodes import SERVER
 from system import PROGRAM, ROOT
 from systems import MCP_PYTHON, PEERS, PLUGBAYS, VENV_PYTHON
 
@@ -47,6 +48,7 @@ def version(system: str) -> str:
         "autogen": lambda: python_package("autogen-core"),
         "langgraph": lambda: python_package("langgraph"),
         "mcp-python": lambda: python_package("mcp", MCP_PYTHON),
+        "jetstream": lambda: f"{said_by(SERVER, '--version')}, {debian_package('libnats-dev')}",
         "socketpair": lambda: compiler,
     }[system]()
 

@@ -36,4 +36,5 @@ def provider():
 def nodes(site):
     nodes = Nodes(site)
     yield nodes
+    print(nodes.errors())
     nodes.close()

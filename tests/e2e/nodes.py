@@ -9,7 +9,7 @@ import subprocess
 from harness import PATIENCE, eventually
 from system import LAUNCH, ROOT
 
-SERVER = shutil.which("nats-server", path=f"{os.environ['PATH']}:{ROOT}/build-nats/usr/sbin")
+SERVER = shutil.which("nats-server", path=f"{os.environ['PATH']}:/usr/sbin:{ROOT}/build-nats/usr/sbin")
 STORE = "jetstream {store_dir: store}\n"
 
 
@@ -127,7 +127,6 @@ class Nodes:
         for node in self.hosts:
             self.kill(node)
         self.server.kill()
-        print(self.errors())
         assert "Sanitizer" not in self.errors() and "runtime error:" not in self.errors()
 
 

@@ -205,7 +205,7 @@ def test_an_idle_host_does_not_wake(site):
 @pytest.mark.linux
 def test_a_journal_that_cannot_grow_stops_the_host_with_the_reason(site):
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (3 << 20, 3 << 20))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (600 << 10, 600 << 10))
 
     site.write(ECHO)
     lines = ("x" * 1000 + "\n") * 20_000
