@@ -97,9 +97,9 @@ void Inbound::run(Inbox& inbox) {
     const Agent* const agent = kernel.registry.find(inbox.queue);
     return is_over() || inbox.outbox->empty() || inbox.settlers > 0 || (agent != nullptr && agent->is_envoy());
   };
-  while (kernel.changes.wait_until(kernel::never, may_go_on) && !is_over()) {
+  for (int continues = 0; kernel.changes.wait_until(kernel::never, may_go_on) && !is_over();) {
     std::int64_t age = 0;
-    const Result parcel = cluster_.link(&plugbay_link::peek, to_abi(inbox.queue), &age);
+    const Result parcel = cluster_.link(&plugbay_link::peek, to_abi(inbox.queue), std::exchange(continues, 1), &age);
     if (parcel.status == Status::not_found) continue;
     if (parcel.ok() && !is_over() && unpack(inbox, parcel.reason, Duration(age)) &&
         cluster_.system.journal.sync().ok() && cluster_.link(&plugbay_link::remove, to_abi(inbox.queue)).ok()) {

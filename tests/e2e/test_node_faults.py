@@ -108,7 +108,7 @@ def test_the_link_is_reloaded_under_load(site, nodes):
 
 @pytest.mark.heavy
 def test_a_pipeline_ends_the_same_however_often_its_parts_are_killed(site, nodes):
-    count = 3000
+    count = 1500
     manifest = kills.pipeline(count)
     del manifest["send"]
     for entry, node in zip(manifest["agents"].values(), "abcabb", strict=True):

@@ -7,6 +7,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
 pytest.register_assert_rewrite("harness", "gateway")
 
 from harness import Site  # noqa: E402
+from nodes import Nodes  # noqa: E402
 
 
 @pytest.fixture
@@ -14,6 +15,13 @@ def site(tmp_path):
     site = Site(tmp_path)
     yield site
     site.close()
+
+
+@pytest.fixture
+def nodes(site):
+    nodes = Nodes(site)
+    yield nodes
+    nodes.close()
 
 
 @pytest.fixture

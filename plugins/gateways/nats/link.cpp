@@ -9,6 +9,8 @@ using plugbay::Status;
 using plugbay::view;
 
 constexpr std::int64_t milliseconds_in_moment = 100;
+// After a smaller parcel, there is seldom another.
+constexpr std::size_t worth_reading_ahead = 16U << 10U;
 // In case a ring of the bell was lost.
 constexpr auto longest_without_look = 1s;
 
@@ -50,8 +52,8 @@ Link::Link(const plugbay::Handle& host, Connection& connection)
   put = [](plugbay_link* self, Bytes queue, Bytes parcel, Out out) {
     return attempt(out, [&] { own(self)->put_parcel(view(queue), view(parcel)); });
   };
-  peek = [](plugbay_link* self, Bytes queue, std::int64_t* age, Out out) {
-    return attempt(out, [&] { return own(self)->peek_parcel(view(queue), *age); });
+  peek = [](plugbay_link* self, Bytes queue, int continues, std::int64_t* age, Out out) {
+    return attempt(out, [&] { return own(self)->peek_parcel(view(queue), continues != 0, *age); });
   };
   remove = [](plugbay_link* self, Bytes queue, Out out) {
     return attempt(out, [&] { own(self)->remove_parcel(view(queue)); });
@@ -106,18 +108,29 @@ Link::Reader& Link::reader_of(Name queue) {
   return reader;
 }
 
-std::string Link::peek_parcel(Name queue, std::int64_t& age) {
+std::string Link::peek_parcel(Name queue, bool continues, std::int64_t& age) {
   Reader& reader = reader_of(queue);
+  if (!continues) reader.ahead = {};
   const auto now = std::chrono::steady_clock::now();
   if (now - reader.found_empty < longest_without_look && !next_on(reader.bell, milliseconds_in_moment)) find_nothing();
   while (next_on(reader.bell, 0)) {
   }
   reader.found_empty = {};
-  reader.epoch = connection_.epoch();
-  reader.last = streams_.oldest(Streams::Which::mail, subject("mail", queue));
+  const std::uint64_t epoch = connection_.epoch();
+  // Unless the last was removed, it is still the oldest.
+  const bool may_go_ahead = std::exchange(reader.has_removed, false);
+  Message ahead = reader.ahead.valid() ? reader.ahead.get() : Message();
+  const bool is_ahead = std::exchange(reader.epoch, epoch) == epoch && may_go_ahead && ahead;
+  const std::string mail = subject("mail", queue);
+  reader.last = is_ahead ? std::move(ahead) : streams_.oldest(Streams::Which::mail, mail);
   if (!reader.last) {
     reader.found_empty = now;
     find_nothing();
+  }
+  if (data_of(reader.last).size() >= worth_reading_ahead) {
+    reader.ahead = std::async(std::launch::async, [this, mail, after = natsMsg_GetSequence(reader.last.get())] {
+      return streams_.oldest(Streams::Which::mail, mail, after + 1);
+    });
   }
   age = streams_.age_of(reader.last).count();
   std::optional<std::string> parcel = streams_.unwrap(reader.last);
@@ -133,6 +146,7 @@ void Link::remove_parcel(Name queue) {
   // A server that has crashed may give the same number to another.
   if (!taken || reader.epoch != connection_.epoch()) throw Error(Status::unreachable, "the connection was lost");
   streams_.erase(natsMsg_GetSequence(taken.get()));
+  reader.has_removed = true;
   streams_.discard_pieces(taken);
 }
 

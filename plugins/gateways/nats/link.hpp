@@ -2,6 +2,7 @@
 
 #include <plugbay/link.h>
 
+#include <future>
 #include <map>
 
 #include "gateways/nats/streams.hpp"
@@ -22,12 +23,14 @@ class Link : plugbay_link {
   struct Reader {
     Subscription bell;
     Message last;
+    std::future<Message> ahead;
+    bool has_removed = false;
     std::uint64_t epoch = 0;
     std::chrono::steady_clock::time_point found_empty = {};
   };
 
   void put_parcel(Name queue, std::string_view parcel);
-  std::string peek_parcel(Name queue, std::int64_t& age);
+  std::string peek_parcel(Name queue, bool continues, std::int64_t& age);
   void remove_parcel(Name queue);
   Reader& reader_of(Name queue);
   void announce_news(Name node, std::string_view news);

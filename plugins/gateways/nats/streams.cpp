@@ -85,10 +85,11 @@ void Streams::store(const Message& message) {
   check_call(status);
 }
 
-Message Streams::oldest(Which which, const std::string& subject) {
+Message Streams::oldest(Which which, const std::string& subject, std::uint64_t from) {
   jsDirectGetMsgOptions wanted;
   jsDirectGetMsgOptions_Init(&wanted);
   (which == Which::mail ? wanted.NextBySubject : wanted.LastBySubject) = subject.c_str();
+  wanted.Sequence = from;
   natsMsg* found = nullptr;
   const natsStatus status = js_DirectGetMsg(&found, context(), name_of(which).c_str(), nullptr, &wanted);
   if (status != NATS_NOT_FOUND) check_call(status);

@@ -19,7 +19,7 @@ class Streams {
   // Throws Status::full if the subject or the server has no room.
   void store(const Message& message);
   // Null if there is none.
-  Message oldest(Which which, const std::string& subject);
+  Message oldest(Which which, const std::string& subject, std::uint64_t from = 0);
   void erase(std::uint64_t sequence);
   std::uint64_t count(const std::string& subject);
   // By the server's clock, so that the nodes' need not agree.

@@ -19,8 +19,9 @@ typedef struct plugbay_link {
   plugbay_status (*put)(struct plugbay_link* self, plugbay_bytes queue, plugbay_bytes parcel,
                         plugbay_output* out);
   /* For one thread at a time: the oldest parcel and its age, or PLUGBAY_NOT_FOUND after a moment;
-   * and the removal of the one that it last gave. */
-  plugbay_status (*peek)(struct plugbay_link* self, plugbay_bytes queue, int64_t* age,
+   * and the removal of the one that it last gave. `continues` is 1 if nobody else can have read the
+   * queue since the last peek, so that the link may read ahead. */
+  plugbay_status (*peek)(struct plugbay_link* self, plugbay_bytes queue, int continues, int64_t* age,
                          plugbay_output* out);
   plugbay_status (*remove)(struct plugbay_link* self, plugbay_bytes queue, plugbay_output* out);
   plugbay_status (*count)(struct plugbay_link* self, plugbay_bytes queue, uint64_t* parcels,
