@@ -18,12 +18,12 @@ namespace plugbay::cli {
 namespace {
 
 constexpr std::array command_makers{
-    run_command,   mcp_command,          check_command,    plugins_command,   graph_command,
-    new_command,   dev_command,          ps_command,       top_command,       send_command,
-    ask_command,   call_command,         chat_command,     approvals_command, approve_command,
-    deny_command,  cancel_command,       pause_command,    resume_command,    interrupt_command,
-    stop_command,  reload_command,       rollback_command, apply_command, move_command,     log_command,
-    trace_command, dead_letters_command, replay_command,   test_command};
+    run_command,  mcp_command,    check_command,        plugins_command,   graph_command,
+    new_command,  dev_command,    ps_command,           top_command,       send_command,
+    ask_command,  call_command,   chat_command,         approvals_command, approve_command,
+    deny_command, cancel_command, pause_command,        resume_command,    interrupt_command,
+    stop_command, reload_command, rollback_command,     apply_command,     move_command,
+    log_command,  trace_command,  dead_letters_command, replay_command,    test_command};
 
 CLI::App& add(CLI::App& app, Command& command) {
   const Command::Help help = command.help();
@@ -34,7 +34,8 @@ CLI::App& add(CLI::App& app, Command& command) {
                 "The manifest (default: plugbay.yaml)");
   syntax.option("--state-dir", "DIR", command.target.state_dir_option,
                 "The host's state (default: .plugbay/<manifest stem> beside the manifest)");
-  syntax.option("--node", "NAME", command.target.node, "One node of the manifest: the one to run, or to talk to");
+  syntax.option("--node", "NAME", command.target.node,
+                "One node of the manifest: the one to run, or to talk to");
   std::string footer = "Examples:";
   for (const std::string& example : help.examples) footer += "\n  " + example;
   return *subcommand.footer(footer);

@@ -7,7 +7,9 @@ namespace {
 class Move final : public Command {
  public:
   Help help() const override {
-    return {"move", "Move a running agent to another node, with its state and mail", {"plugbay move worker.2 edge"}};
+    return {"move",
+            "Move a running agent to another node, with its state and mail",
+            {"plugbay move worker.2 edge"}};
   }
 
   void declare(Syntax& syntax) override {

@@ -40,7 +40,8 @@ StoredLog::StoredLog(const std::filesystem::path& state_dir, Which which, std::u
   options.run = run == 0 ? segments.back().run : run;
   options.live = options.live && options.run == segments.back().run;
   files = {journal::history_folder(state_dir), options.run};
-  is_of_running_node = options.live && std::filesystem::exists(runtime::StatePaths{state_dir}.placement());
+  is_of_running_node =
+      options.live && std::filesystem::exists(runtime::StatePaths{state_dir}.placement());
   if (std::ranges::find(segments, options.run, &journal::SegmentId::run) == segments.end()) {
     throw Error(Status::not_found, fmt::format("the journal has no run {}; it has {} to {}", run,
                                                segments.front().run, segments.back().run));
@@ -70,7 +71,8 @@ Id find_trace(const StoredLog& history, std::string_view typed) {
   }
   const std::set<Id>& found = by_trace.empty() ? by_message : by_trace;
   // It may be known only to other nodes.
-  if (found.empty() && history.is_of_running_node && Id::from_text(wanted)) return Id::from_text(wanted);
+  if (found.empty() && history.is_of_running_node && Id::from_text(wanted))
+    return Id::from_text(wanted);
   if (found.empty())
     throw Error(Status::not_found, "the latest run has no trace or message " + wanted);
   if (found.size() > 1) throw UsageError("several ids begin with " + wanted + "; give more of it");

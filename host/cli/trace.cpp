@@ -27,8 +27,11 @@ class Trace final : public Command {
     const StoredLog history(target.state_dir(), StoredLog::Which::history, run_);
     const bool asks_nodes = history.is_of_running_node && !as_test_;
     const Id trace = find_trace(history, id_);
-    const TraceTree tree = asks_nodes ? TraceTree(parse_json(control::Client(target.state_dir()).call("trace", {}, trace.text()).body, 2 * max_json_depth))
-                                      : TraceTree(history, trace);
+    const TraceTree tree =
+        asks_nodes ? TraceTree(parse_json(
+                         control::Client(target.state_dir()).call("trace", {}, trace.text()).body,
+                         2 * max_json_depth))
+                   : TraceTree(history, trace);
     if (tree.steps.empty()) throw Error(Status::not_found, "that trace has just been trimmed");
     (mermaid_ ? print_sequence_diagram : as_test_ ? print_as_test : print_tree)(tree);
     return Exit::done;

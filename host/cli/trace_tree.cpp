@@ -66,10 +66,14 @@ TraceTree::TraceTree(const Json& whole) : id(Id::from_text(text_at(whole, "id"))
     const Json& marks = json_at(entry, "metadata");
     const std::string metadata = to_text(marks);
     const bool is_binary = !json_at(marks, "payload_encoding").is_null();
-    const std::string payload = is_binary ? text::from_base64(text_at(entry, "payload")) : std::string(text_at(entry, "payload"));
+    const std::string payload = is_binary ? text::from_base64(text_at(entry, "payload"))
+                                          : std::string(text_at(entry, "payload"));
     const std::string_view type = text_at(entry, "type");
-    plugbay_message fields = kernel::draft(type == "result" || type == "error" ? PLUGBAY_REPLY : flag_at(marks, "timer") ? PLUGBAY_TIMER : PLUGBAY_MAIL,
-                                           {}, text_at(entry, "from_agent"), text_at(entry, "to_agent"));
+    plugbay_message fields =
+        kernel::draft(type == "result" || type == "error" ? PLUGBAY_REPLY
+                      : flag_at(marks, "timer")           ? PLUGBAY_TIMER
+                                                          : PLUGBAY_MAIL,
+                      {}, text_at(entry, "from_agent"), text_at(entry, "to_agent"));
     fields.status = type == "error" ? PLUGBAY_FAILED : PLUGBAY_OK;
     fields.content = is_binary ? PLUGBAY_BINARY : type == "control" ? PLUGBAY_EVENT : PLUGBAY_TEXT;
     fields.timestamp = integer_at(entry, "elapsed_ns");

@@ -17,7 +17,8 @@ kernel::SpecPtr real_spec(runtime::System& system, const std::string& name) {
   const runtime::Roster roster = system.current_roster();
   const std::string entry_name = system.agents_at(name).front()->spec()->name;
   const auto& entries = roster.manifest->agents;
-  const auto entry = std::ranges::find(entries, entry_name, [](const auto& each) { return each.name.text; });
+  const auto entry =
+      std::ranges::find(entries, entry_name, [](const auto& each) { return each.name.text; });
   if (entry == entries.end()) throw Error(Status::not_found, "that node's manifest lacks it");
   manifest::Problems problems(roster.manifest->file.string());
   runtime::Plan plan;
@@ -37,7 +38,12 @@ bool has_arrived(const Cluster& cluster, const std::string& name, const Move& mo
 void record_arrival(Cluster& cluster, const Agent& agent, const kernel::Spec& spec,
                     const std::optional<kernel::SavedState>& state) {
   journal::Journal& journal = cluster.system.journal;
-  journal.note({kernel::Note::Kind::started, agent.name(), spec.build.plugin, {0, spec.build.number()}, kernel::traits_of(spec), 1});
+  journal.note({kernel::Note::Kind::started,
+                agent.name(),
+                spec.build.plugin,
+                {0, spec.build.number()},
+                kernel::traits_of(spec),
+                1});
   journal.snapshot(agent.name(), state, true, {});
   journal.sync().throw_if_failed();
 }
@@ -45,8 +51,9 @@ void record_arrival(Cluster& cluster, const Agent& agent, const kernel::Spec& sp
 void unpack(Cluster& cluster, Agent& agent, const Json& cargo) {
   kernel::Kernel& kernel = cluster.kernel;
   for (const Json& timer : items_at(cargo, "timers")) {
-    kernel.timers.set(agent, text::from_base64(text_at(timer, "name")), Duration(integer_at(timer, "delay")),
-                      Duration(integer_at(timer, "period")), false);
+    kernel.timers.set(agent, text::from_base64(text_at(timer, "name")),
+                      Duration(integer_at(timer, "delay")), Duration(integer_at(timer, "period")),
+                      false);
   }
   for (const std::string& topic : texts_at(cargo, "topics")) {
     kernel.recorder.note({kernel::Note::Kind::subscribed, agent.name(), topic, {}, 1});
@@ -61,8 +68,9 @@ void check_can_take(Cluster& cluster, const std::string& name, std::string_view 
   const kernel::SpecPtr spec = real_spec(cluster.system, name);
   if (cluster.kernel.stopping) throw Error(Status::stopped, "that node is stopping");
   if (spec->build.version == version) return;
-  throw Error(Status::bad_plugin, fmt::format("the node {} has version {} of its plugin, not {}",
-                                              text::quoted(cluster.placement.own()), spec->build.version, version));
+  throw Error(Status::bad_plugin,
+              fmt::format("the node {} has version {} of its plugin, not {}",
+                          text::quoted(cluster.placement.own()), spec->build.version, version));
 }
 
 void begin_arrival(Cluster& cluster, const std::string& name, Move move) {
@@ -76,7 +84,8 @@ void begin_arrival(Cluster& cluster, const std::string& name, Move move) {
 }
 
 void finish_arrival(Cluster& cluster, const std::string& name, const Move& move) {
-  const std::unique_lock one_change(cluster.system.change_mutex, std::chrono::system_clock::now() + default_drain);
+  const std::unique_lock one_change(cluster.system.change_mutex,
+                                    std::chrono::system_clock::now() + default_drain);
   if (!one_change) throw Error(Status::timed_out, "that node is busy with another change");
   if (has_arrived(cluster, name, move)) return;
   Agent& agent = *cluster.system.agents_at(name).front();
@@ -88,12 +97,14 @@ void finish_arrival(Cluster& cluster, const std::string& name, const Move& move)
   kernel::Replacement real{&agent, real_spec(cluster.system, name)};
   real.with_state = [&](std::optional<kernel::SavedState>& state) {
     if (json_at(cargo, "state").is_string())
-      state = {static_cast<std::uint32_t>(integer_at(cargo, "version")), text::from_base64(text_at(cargo, "state"))};
+      state = {static_cast<std::uint32_t>(integer_at(cargo, "version")),
+               text::from_base64(text_at(cargo, "state"))};
     record_arrival(cluster, agent, *real.spec, state);
     cluster.placement.record(name, Move{move.home, move.node, move.epoch});
   };
   real.before_release = [&] {
-    agent.sort_in([&gathered](const kernel::Message& message) { return gathered.contains(message.id()); });
+    agent.sort_in(
+        [&gathered](const kernel::Message& message) { return gathered.contains(message.id()); });
     unpack(cluster, agent, cargo);
   };
   const kernel::Result swapped = kernel::swap_instances(cluster.kernel, {real}, default_drain);

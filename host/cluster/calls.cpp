@@ -16,7 +16,9 @@ thread_local bool is_answering = false;
 bool flush(Cluster& cluster, const std::vector<std::string>& names) {
   std::vector<kernel::Agent*> envoys;
   for (const std::string& name : names) {
-    if (kernel::Agent* agent = cluster.kernel.registry.find(name); agent != nullptr && agent->is_envoy()) envoys.push_back(agent);
+    if (kernel::Agent* agent = cluster.kernel.registry.find(name);
+        agent != nullptr && agent->is_envoy())
+      envoys.push_back(agent);
   }
   return cluster.outbound.flush(envoys, kernel::after(std::chrono::seconds(2)));
 }

@@ -19,7 +19,8 @@ constexpr auto beat_period = 500ms;
 
 }  // namespace
 
-Cluster::Cluster(runtime::System& owner) : system(owner), kernel(owner.kernel), placement(*owner.placement) {
+Cluster::Cluster(runtime::System& owner)
+    : system(owner), kernel(owner.kernel), placement(*owner.placement) {
   kernel.abroad = this;
   for (const std::string& node : placement.others())
     kernel.registry.add(kernel, courier_for(node), courier_name(node));
@@ -93,15 +94,20 @@ void Cluster::follow_placement() {
 
 // Nothing is shipped before the others can know of this node.
 bool Cluster::join() {
-  const kernel::Result twin = link.call(placement.own(), R"({"operation":"ping"})",
-                                        [deadline = kernel::after(1s)] { return kernel::Clock::now() < deadline; });
+  const kernel::Result twin =
+      link.call(placement.own(), R"({"operation":"ping"})",
+                [deadline = kernel::after(1s)] { return kernel::Clock::now() < deadline; });
   if (twin.ok())
-    throw Error(Status::wrong_state, "the node " + text::quoted(placement.own()) + " is running already; a second system needs its own `namespace`");
-  if ((twin.status != Status::not_found && twin.status != Status::timed_out) || !peers.read_news()) return false;
+    throw Error(Status::wrong_state,
+                "the node " + text::quoted(placement.own()) +
+                    " is running already; a second system needs its own `namespace`");
+  if ((twin.status != Status::not_found && twin.status != Status::timed_out) || !peers.read_news())
+    return false;
   follow_moves(*this);
   if (!announce(true)) return false;
   has_joined = true;
-  system.reporter.log(kernel::Level::info, {}, "joined as the node " + text::quoted(placement.own()));
+  system.reporter.log(kernel::Level::info, {},
+                      "joined as the node " + text::quoted(placement.own()));
   for (kernel::Agent* agent : kernel.registry.all()) {
     if (agent->is_envoy()) outbound.nudge(*agent);
   }
@@ -131,7 +137,8 @@ bool Cluster::announce(bool is_due, bool has_left) {
   const std::string text = to_text(news);
   if (!is_due && text == last_news_) return true;
   news["beat"] = ++beats_;
-  if (!link(&plugbay_link::announce, to_abi(placement.own()), to_abi(to_text(news))).ok()) return false;
+  if (!link(&plugbay_link::announce, to_abi(placement.own()), to_abi(to_text(news))).ok())
+    return false;
   last_news_ = text;
   return true;
 }
@@ -139,8 +146,9 @@ bool Cluster::announce(bool is_due, bool has_left) {
 void Cluster::serve_calls() {
   while (!is_leaving_) {
     detail::TextOutput caller;
-    const kernel::Result call = has_joined ? link(&plugbay_link::next_call, to_abi(placement.own()), &caller)
-                                           : kernel::Result{Status::unreachable, {}};
+    const kernel::Result call =
+        has_joined ? link(&plugbay_link::next_call, to_abi(placement.own()), &caller)
+                   : kernel::Result{Status::unreachable, {}};
     if (!call.ok()) {
       if (call.status != Status::not_found) rest(watch_period);
       continue;

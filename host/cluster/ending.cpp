@@ -16,8 +16,8 @@ bool is_told_to_stop(const Cluster& cluster) {
 }
 
 // Asks until the node says true, or is no longer there.
-bool insist(Cluster& cluster, const std::string& node, std::string_view operation, const JsonObject& arguments,
-            kernel::Time deadline) {
+bool insist(Cluster& cluster, const std::string& node, std::string_view operation,
+            const JsonObject& arguments, kernel::Time deadline) {
   while (cluster.peers.view(node).is_present) {
     try {
       if (cluster.peers.call(node, operation, arguments, 5s) == true) return true;
@@ -42,7 +42,9 @@ Json survey(Cluster& cluster) {
 }  // namespace
 
 bool gather_mail(Cluster& cluster, const std::vector<Agent*>& agents, kernel::Time deadline) {
-  const auto must_give_up = [&] { return is_told_to_stop(cluster) || kernel::Clock::now() >= deadline; };
+  const auto must_give_up = [&] {
+    return is_told_to_stop(cluster) || kernel::Clock::now() >= deadline;
+  };
   while (!cluster.has_joined || !cluster.peers.read_news()) {
     if (!cluster.rest(50ms) || must_give_up()) return false;
   }
@@ -79,7 +81,8 @@ Json idle_mark(Cluster& cluster) {
   }
   // What has crossed, since periodic timers do not count.
   std::uint64_t crossed = cluster.inbound.parcels();
-  for (const Agent* agent : cluster.kernel.registry.all()) crossed += agent->is_envoy() ? agent->report().accepted : 0;
+  for (const Agent* agent : cluster.kernel.registry.all())
+    crossed += agent->is_envoy() ? agent->report().accepted : 0;
   return is_idle() ? Json(JsonArray{cluster.placement.incarnation(), crossed}) : Json();
 }
 
@@ -100,11 +103,13 @@ bool end_agent(Cluster& cluster, std::string_view name) {
 }
 
 void wind_down(Cluster& cluster) {
-  const std::vector<Agent*> order = cluster.is_all_idle ? cluster.system.start_order(true, false) : std::vector<Agent*>();
+  const std::vector<Agent*> order =
+      cluster.is_all_idle ? cluster.system.start_order(true, false) : std::vector<Agent*>();
   for (const Agent* agent : std::views::reverse(order)) {
     const std::string node = cluster.placement.node_of(agent->name());
     if (node.empty() || agent->spec()->kind != kernel::Kind::agent) continue;
-    if (node != cluster.placement.own()) insist(cluster, node, "end", {{"name", agent->name()}}, kernel::never);
+    if (node != cluster.placement.own())
+      insist(cluster, node, "end", {{"name", agent->name()}}, kernel::never);
     while (!end_agent(cluster, agent->name()) && !is_told_to_stop(cluster)) {
     }
   }

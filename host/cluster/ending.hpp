@@ -7,7 +7,8 @@ namespace plugbay::cluster {
 
 // Returns once all that the nodes present have accepted for these agents has reached them; or false
 // if the deadline or a stop comes first.
-bool gather_mail(Cluster& cluster, const std::vector<kernel::Agent*>& agents, kernel::Time deadline);
+bool gather_mail(Cluster& cluster, const std::vector<kernel::Agent*>& agents,
+                 kernel::Time deadline);
 void obey_shutdowns(Cluster& cluster);
 
 // Null if this node has work. Otherwise it changes whenever it has had any.

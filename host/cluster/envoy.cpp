@@ -15,7 +15,8 @@ struct Envoy {
 
 const runtime::PluginPtr& envoy_plugin() {
   using Definition = detail::Definition<Envoy, detail::DefaultFactory<Envoy>>;
-  static const auto plugin = std::make_shared<runtime::Plugin>(std::make_shared<Definition>("envoy", "built-in"));
+  static const auto plugin =
+      std::make_shared<runtime::Plugin>(std::make_shared<Definition>("envoy", "built-in"));
   return plugin;
 }
 

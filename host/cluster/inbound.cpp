@@ -13,7 +13,8 @@ using kernel::Agent;
 using kernel::Result;
 
 Inbound::Inbound(Cluster& cluster)
-    : cluster_(cluster), arrivals_(cluster.system.state.arrivals(), cluster.system.journal.opening().past) {}
+    : cluster_(cluster),
+      arrivals_(cluster.system.state.arrivals(), cluster.system.journal.opening().past) {}
 
 void Inbound::open(const std::string& queue, std::set<Id> gathered) {
   const std::lock_guard lock(mutex_);
@@ -21,7 +22,8 @@ void Inbound::open(const std::string& queue, std::set<Id> gathered) {
   const InboxPtr inbox = inboxes_[queue] = std::make_shared<Inbox>();
   inbox->queue = queue;
   inbox->gathered = std::move(gathered);
-  inbox->outbox = std::make_shared<kernel::Outbox>([&changes = cluster_.kernel.changes] { changes.notify(); });
+  inbox->outbox =
+      std::make_shared<kernel::Outbox>([&changes = cluster_.kernel.changes] { changes.notify(); });
   inbox->thread = std::thread([this, &own = *inbox] { run(own); });
 }
 
@@ -56,7 +58,8 @@ bool Inbound::settle(const std::string& queue, kernel::Time deadline) {
   ++inbox->settlers;
   cluster_.kernel.changes.notify();
   bool is_settled = false;
-  for (std::uint64_t enough = UINT64_MAX; !is_settled && !inbox->is_closed && kernel::Clock::now() < deadline;) {
+  for (std::uint64_t enough = UINT64_MAX;
+       !is_settled && !inbox->is_closed && kernel::Clock::now() < deadline;) {
     std::uint64_t waiting = 0;
     const bool is_counted = cluster_.link(&plugbay_link::count, to_abi(queue), &waiting).ok();
     // One may have been removed, and not yet counted.
@@ -70,7 +73,8 @@ bool Inbound::settle(const std::string& queue, kernel::Time deadline) {
 
 Inbound::Haste::Haste(Inbound& inbound, const std::vector<Agent*>& agents) {
   for (const Agent* agent : agents) {
-    if (InboxPtr inbox = inbound.find(agent->name())) ++inboxes_.emplace_back(std::move(inbox))->settlers;
+    if (InboxPtr inbox = inbound.find(agent->name()))
+      ++inboxes_.emplace_back(std::move(inbox))->settlers;
   }
   inbound.cluster_.kernel.changes.notify();
 }
@@ -92,17 +96,22 @@ void Inbound::stop() {
 void Inbound::run(Inbox& inbox) {
   kernel::Kernel& kernel = cluster_.kernel;
   // At a stop, mail stays in its queue for the next run, but replies let the work under way end.
-  const auto is_over = [&] { return inbox.is_closed || (kernel.stopping && !kernel::is_courier(inbox.queue)); };
+  const auto is_over = [&] {
+    return inbox.is_closed || (kernel.stopping && !kernel::is_courier(inbox.queue));
+  };
   const auto may_go_on = [&] {
     const Agent* const agent = kernel.registry.find(inbox.queue);
-    return is_over() || inbox.outbox->empty() || inbox.settlers > 0 || (agent != nullptr && agent->is_envoy());
+    return is_over() || inbox.outbox->empty() || inbox.settlers > 0 ||
+           (agent != nullptr && agent->is_envoy());
   };
   for (int continues = 0; kernel.changes.wait_until(kernel::never, may_go_on) && !is_over();) {
     std::int64_t age = 0;
-    const Result parcel = cluster_.link(&plugbay_link::peek, to_abi(inbox.queue), std::exchange(continues, 1), &age);
+    const Result parcel =
+        cluster_.link(&plugbay_link::peek, to_abi(inbox.queue), std::exchange(continues, 1), &age);
     if (parcel.status == Status::not_found) continue;
     if (parcel.ok() && !is_over() && unpack(inbox, parcel.reason, Duration(age)) &&
-        cluster_.system.journal.sync().ok() && cluster_.link(&plugbay_link::remove, to_abi(inbox.queue)).ok()) {
+        cluster_.system.journal.sync().ok() &&
+        cluster_.link(&plugbay_link::remove, to_abi(inbox.queue)).ok()) {
       ++inbox.parcels;
       ++parcels_;
     } else {
@@ -117,7 +126,8 @@ bool Inbound::unpack(Inbox& inbox, std::string_view bytes, Duration age) {
     parcel = Parcel::decoded(bytes);
   } catch (const Error& error) {
     const bool is_kept = error.status() == Status::unsupported;
-    cluster_.warn_once(fmt::format("a parcel for {} cannot be read, and {}: {}", text::quoted(inbox.queue),
+    cluster_.warn_once(fmt::format("a parcel for {} cannot be read, and {}: {}",
+                                   text::quoted(inbox.queue),
                                    is_kept ? "holds up its queue" : "is dropped", error.what()));
     return !is_kept;
   }
@@ -132,11 +142,13 @@ bool Inbound::unpack(Inbox& inbox, std::string_view bytes, Duration age) {
     const std::int32_t level = message.kind == PLUGBAY_REPLY ? 0 : message.priority - PLUGBAY_LOW;
     std::string& lane = lanes.at(static_cast<std::size_t>(level));
     if (lane.empty())
-      lane = fmt::format("{:x}", text::stable_hash(fmt::format("{} {} {} {}", parcel.sender, inbox.queue, epoch, level)));
+      lane = fmt::format("{:x}", text::stable_hash(fmt::format("{} {} {} {}", parcel.sender,
+                                                               inbox.queue, epoch, level)));
     if (arrivals_.has(lane, parcel.stamp, message.origin.id)) continue;
     const kernel::Provenance provenance{kernel::Occasion::arrived, parcel.stamp, lane};
-    const Result taken = message.kind == PLUGBAY_REPLY ? cluster_.kernel.requests.take_answer(message, provenance)
-                                                       : take_mail(inbox, item, provenance, age);
+    const Result taken = message.kind == PLUGBAY_REPLY
+                             ? cluster_.kernel.requests.take_answer(message, provenance)
+                             : take_mail(inbox, item, provenance, age);
     if (taken.status == Status::too_large) {
       cluster_.kernel.requests.fail(message.parent, taken);
     } else if (!taken.ok()) {
@@ -147,7 +159,8 @@ bool Inbound::unpack(Inbox& inbox, std::string_view bytes, Duration age) {
   return true;
 }
 
-Result Inbound::take_mail(Inbox& inbox, const Parcel::Item& item, kernel::Provenance provenance, Duration age) {
+Result Inbound::take_mail(Inbox& inbox, const Parcel::Item& item, kernel::Provenance provenance,
+                          Duration age) {
   kernel::Kernel& kernel = cluster_.kernel;
   Agent* const receiver = kernel.registry.find(inbox.queue);
   if (receiver == nullptr) return {Status::not_found, "it has been removed"};
@@ -155,7 +168,8 @@ Result Inbound::take_mail(Inbox& inbox, const Parcel::Item& item, kernel::Proven
   plugbay_message fields = item.message;
   if (view(fields.name) == kernel::cancel_event) {
     if (courier != nullptr)
-      kernel.requests.cancel(courier, Id::from_text(view(fields.payload)), {Status::cancelled, "its sender has given up"});
+      kernel.requests.cancel(courier, Id::from_text(view(fields.payload)),
+                             {Status::cancelled, "its sender has given up"});
     return {};
   }
   fields.kind = PLUGBAY_MAIL;
@@ -172,11 +186,15 @@ Result Inbound::take_mail(Inbox& inbox, const Parcel::Item& item, kernel::Proven
   if (kernel.traces.is_cancelled(fields.origin.trace) ||
       (message->is_request() && !opens && !kernel.requests.asker_of(message->id())))
     refusal = {Status::cancelled, "it was cancelled on its way"};
-  if (refusal.ok() && receiver->is_metered()) refusal = kernel.traces.spend_call(fields.origin.trace);
+  if (refusal.ok() && receiver->is_metered())
+    refusal = kernel.traces.spend_call(fields.origin.trace);
 
   const std::string_view name = receiver->name();
-  if (Result recorded = kernel.recorder.accepted(*message, {&name, 1}, provenance); !recorded.ok()) return recorded;
-  if (opens) kernel.requests.open(message, {courier, provenance.cause}, *receiver, Duration(provenance.allowance));
+  if (Result recorded = kernel.recorder.accepted(*message, {&name, 1}, provenance); !recorded.ok())
+    return recorded;
+  if (opens)
+    kernel.requests.open(message, {courier, provenance.cause}, *receiver,
+                         Duration(provenance.allowance));
   if (!refusal.ok()) {
     message->abandoned = refusal.status;
     kernel.requests.fail(message->id(), refusal);

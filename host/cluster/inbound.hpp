@@ -11,9 +11,9 @@ namespace plugbay::cluster {
 
 class Cluster;
 
-// Takes parcels from the queues of this node's agents, and from its queue of replies. One is removed
-// only once the journal has its messages on disk, and the next is taken when there is room for them.
-// Thread-safe.
+// Takes parcels from the queues of this node's agents, and from its queue of replies. One is
+// removed only once the journal has its messages on disk, and the next is taken when there is room
+// for them. Thread-safe.
 class Inbound {
  public:
   explicit Inbound(Cluster& cluster);
@@ -46,7 +46,8 @@ class Inbound {
   void run(Inbox& inbox);
   // False if it is to stay in the queue.
   bool unpack(Inbox& inbox, std::string_view bytes, Duration age);
-  kernel::Result take_mail(Inbox& inbox, const Parcel::Item& item, kernel::Provenance provenance, Duration age);
+  kernel::Result take_mail(Inbox& inbox, const Parcel::Item& item, kernel::Provenance provenance,
+                           Duration age);
 
   Cluster& cluster_;
   Arrivals arrivals_;

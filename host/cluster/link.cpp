@@ -46,10 +46,13 @@ bool Link::is(const plugbay_link& link) {
   return link_ == &link;
 }
 
-kernel::Result Link::call(std::string_view node, std::string_view question, const std::function<bool()>& goes_on) {
+kernel::Result Link::call(std::string_view node, std::string_view question,
+                          const std::function<bool()>& goes_on) {
   // A reload of the link, or a stop, does not wait for it.
   const std::function<bool()> is_wanted = [&] { return goes_on() && link_ != nullptr; };
-  int (*const ask)(const void*) = [](const void* context) { return (*static_cast<const std::function<bool()>*>(context))() ? 1 : 0; };
+  int (*const ask)(const void*) = [](const void* context) {
+    return (*static_cast<const std::function<bool()>*>(context))() ? 1 : 0;
+  };
   return (*this)(&plugbay_link::call, to_abi(node), to_abi(question), ask, &is_wanted);
 }
 

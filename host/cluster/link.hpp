@@ -20,8 +20,8 @@ class Link {
   bool is(const plugbay_link& link);
   Duration patience() const { return patience_; }
 
-  // Calls one of its functions, to which it adds `self` and `out`. On success, the result's `reason`
-  // holds what that wrote.
+  // Calls one of its functions, to which it adds `self` and `out`. On success, the result's
+  // `reason` holds what that wrote.
   template <class Function, class... Arguments>
   kernel::Result operator()(Function plugbay_link::* function, Arguments... arguments) {
     plugbay_link* const link = enter();
@@ -33,7 +33,8 @@ class Link {
   }
 
   // Waits for the answer for as long as `goes_on` holds.
-  kernel::Result call(std::string_view node, std::string_view question, const std::function<bool()>& goes_on);
+  kernel::Result call(std::string_view node, std::string_view question,
+                      const std::function<bool()>& goes_on);
 
  private:
   plugbay_link* enter();

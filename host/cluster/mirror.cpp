@@ -21,13 +21,16 @@ std::vector<std::string> names_of(const std::vector<Agent*>& agents) {
 }
 
 JsonArray as_json(const std::vector<std::string>& texts) {
-  return JsonArray(texts.begin(), texts.end());  // NOLINT(modernize-return-braced-init-list): braces make a list of two
+  return JsonArray(
+      texts.begin(),
+      texts.end());  // NOLINT(modernize-return-braced-init-list): braces make a list of two
 }
 
 // Nodes with other manifests would send to queues that nobody reads.
 std::string layout_of(const Placement& placement) {
   std::string homes;
-  for (const auto& [name, node] : placement.all()) homes += name + ' ' + placement.home_of(name) + ' ';
+  for (const auto& [name, node] : placement.all())
+    homes += name + ' ' + placement.home_of(name) + ' ';
   return fmt::format("{:x}", text::stable_hash(homes));
 }
 
@@ -40,9 +43,12 @@ JsonObject own_news(Cluster& cluster) {
     JsonObject facts;
     // One that stops with its node will be back.
     if (!agent->takes_mail() && !agent->is_stopped_by_host()) facts["ended"] = agent->has_ended();
-    if (const auto topics = cluster.kernel.registry.joined_topics(*agent); !topics.empty()) facts["topics"] = as_json(topics);
-    if (const auto declared = cluster.kernel.declared_tools.of(*agent)) facts["tools"] = declared->tools;
-    if (const auto full = names_of(agent->full_receivers()); !full.empty()) facts["waits_for"] = as_json(full);
+    if (const auto topics = cluster.kernel.registry.joined_topics(*agent); !topics.empty())
+      facts["topics"] = as_json(topics);
+    if (const auto declared = cluster.kernel.declared_tools.of(*agent))
+      facts["tools"] = declared->tools;
+    if (const auto full = names_of(agent->full_receivers()); !full.empty())
+      facts["waits_for"] = as_json(full);
     for (const kernel::MessagePtr& message : agent->unapproved())
       waiting_traces.emplace_back(Id(message->origin.trace).text());
     if (!facts.empty()) agents[agent->name()] = std::move(facts);
@@ -66,23 +72,28 @@ void Mirror::reflect() {
   for (const std::string& node : cluster_.placement.others()) {
     const Peers::View& view = views[node] = cluster_.peers.view(node);
     if (view.is_present && lost_.erase(node) > 0)
-      cluster_.system.reporter.log(kernel::Level::info, {}, "the node " + text::quoted(node) + " is there");
+      cluster_.system.reporter.log(kernel::Level::info, {},
+                                   "the node " + text::quoted(node) + " is there");
     if (view.is_lost && !view.has_left && lost_.insert(node).second) {
-      cluster_.system.reporter.log(kernel::Level::warning, {},
-                                   fmt::format("nothing has been heard of the node {} for {}; its mail waits",
-                                               text::quoted(node), text::duration_text(cluster_.link.patience())));
+      cluster_.system.reporter.log(
+          kernel::Level::warning, {},
+          fmt::format("nothing has been heard of the node {} for {}; its mail waits",
+                      text::quoted(node), text::duration_text(cluster_.link.patience())));
     }
     if (!view.is_present) continue;
     if (view.is_fresh && text_at(view.news, "layout") != layout)
-      cluster_.warn_once("the node " + text::quoted(node) + " has a manifest that places other agents");
-    for (const Json& trace : items_at(view.news, "unapproved")) unapproved.insert(Id::from_text(text_of(trace)));
+      cluster_.warn_once("the node " + text::quoted(node) +
+                         " has a manifest that places other agents");
+    for (const Json& trace : items_at(view.news, "unapproved"))
+      unapproved.insert(Id::from_text(text_of(trace)));
   }
   for (Agent* envoy : cluster_.placed(true)) {
     const auto view = views.find(cluster_.placement.node_of(envoy->name()));
     if (view == views.end()) continue;
     reflect_agent(*envoy, view->first, view->second);
     if (view->second.is_present)
-      waits[envoy->name()] = texts_at(json_at(json_at(view->second.news, "agents"), envoy->name()), "waits_for");
+      waits[envoy->name()] =
+          texts_at(json_at(json_at(view->second.news, "agents"), envoy->name()), "waits_for");
   }
   stop_clocks(unapproved);
   break_circles(waits);
@@ -93,8 +104,10 @@ void Mirror::reflect_agent(Agent& envoy, const std::string& node, const Peers::V
   const Json& facts = json_at(json_at(view.news, "agents"), envoy.name());
   envoy.mirror(view.is_fresh && flag_at(facts, "ended"), view.is_lost);
   if (view.is_lost) {
-    kernel.requests.cancel_to(envoy, {Status::unreachable, fmt::format("the node {} of {} cannot be reached, so the outcome is unknown",
-                                                                     text::quoted(node), text::quoted(envoy.name()))});
+    kernel.requests.cancel_to(
+        envoy, {Status::unreachable,
+                fmt::format("the node {} of {} cannot be reached, so the outcome is unknown",
+                            text::quoted(node), text::quoted(envoy.name()))});
   }
   // While it is on its way, no node tells of it.
   const Move::Phase phase = cluster_.placement.move_of(envoy.name()).value_or(Move()).phase;
@@ -105,7 +118,8 @@ void Mirror::reflect_agent(Agent& envoy, const std::string& node, const Peers::V
     if (std::ranges::find(topics, topic) == topics.end()) kernel.registry.unsubscribe(envoy, topic);
   }
   for (const std::string& topic : topics) kernel.registry.subscribe(envoy, topic);
-  if (const Json& tools = json_at(facts, "tools"); tools.is_array() && tools != json_at(before, "tools")) {
+  if (const Json& tools = json_at(facts, "tools");
+      tools.is_array() && tools != json_at(before, "tools")) {
     kernel.declared_tools.declare(envoy, to_text(tools));
     kernel.on_tools_declared();
   }
@@ -116,7 +130,8 @@ void Mirror::stop_clocks(const std::set<Id>& traces) {
   for (const Id trace : traces) {
     if (stopped_clocks_.erase(trace) == 0) cluster_.kernel.traces.begin_wait(trace);
   }
-  for (const Id trace : std::exchange(stopped_clocks_, traces)) cluster_.kernel.traces.end_wait(trace);
+  for (const Id trace : std::exchange(stopped_clocks_, traces))
+    cluster_.kernel.traces.end_wait(trace);
 }
 
 // As on one host, agents that wait in a circle for room are given mail anyway.

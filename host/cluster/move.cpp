@@ -32,10 +32,13 @@ void park_others(Cluster& cluster, const std::string& name, std::chrono::millise
   }
 }
 
-JsonObject cargo_of(Cluster& cluster, const Agent& agent, const std::optional<kernel::SavedState>& state) {
+JsonObject cargo_of(Cluster& cluster, const Agent& agent,
+                    const std::optional<kernel::SavedState>& state) {
   JsonArray timers;
   for (const kernel::Timers::Setting& timer : cluster.kernel.timers.list(agent))
-    timers.emplace_back(JsonObject{{"name", text::base64(timer.name)}, {"delay", timer.delay.count()}, {"period", timer.period.count()}});
+    timers.emplace_back(JsonObject{{"name", text::base64(timer.name)},
+                                   {"delay", timer.delay.count()},
+                                   {"period", timer.period.count()}});
   const std::vector<std::string> topics = cluster.kernel.registry.joined_topics(agent);
   JsonObject cargo{{"timers", std::move(timers)},
                    {"topics", JsonArray(topics.begin(), topics.end())},
@@ -47,14 +50,16 @@ JsonObject cargo_of(Cluster& cluster, const Agent& agent, const std::optional<ke
 void become_envoy(Cluster& cluster, Agent& agent, const std::string& node) {
   const std::string& name = agent.name();
   const std::optional<Move> before = cluster.placement.move_of(name);
-  Move move{cluster.placement.home_of(name), node, before.value_or(Move()).epoch + 1, Phase::leaving};
+  Move move{cluster.placement.home_of(name), node, before.value_or(Move()).epoch + 1,
+            Phase::leaving};
   const std::lock_guard closed(cluster.queues_mutex);
   if (!cluster.inbound.settle(name, kernel::after(step_time)))
     throw Error(Status::unreachable, "its queue could not be emptied");
   cluster.inbound.close(name);
   kernel::Replacement envoy{&agent, envoy_for(*agent.spec()), false};
   envoy.with_state = [&](std::optional<kernel::SavedState>& state) {
-    if (!cluster.kernel.registry.children(agent).empty()) throw Error(Status::unsupported, "it has children");
+    if (!cluster.kernel.registry.children(agent).empty())
+      throw Error(Status::unsupported, "it has children");
     cluster.system.journal.sync().throw_if_failed();
     move.cargo = cargo_of(cluster, agent, state);
     cluster.placement.record(name, move);
@@ -73,7 +78,9 @@ void become_envoy(Cluster& cluster, Agent& agent, const std::string& node) {
 void hand_over(Cluster& cluster, const std::string& name) {
   Move move = cluster.placement.moves().at(name);
   Agent& envoy = *cluster.system.agents_at(name).front();
-  cluster.peers.call(move.node, "gather", {{"name", name}, {"move", cluster.placement.move_of(name)->to_json()}}, step_time);
+  cluster.peers.call(move.node, "gather",
+                     {{"name", name}, {"move", cluster.placement.move_of(name)->to_json()}},
+                     step_time);
   cluster.outbound.nudge(envoy);
   if (!cluster.outbound.flush({&envoy}, kernel::after(step_time)))
     throw Error(Status::unreachable, "its mail has not all been stored");
@@ -83,12 +90,15 @@ void hand_over(Cluster& cluster, const std::string& name) {
   cluster.placement.record(name, move);
   for (const std::string& node : cluster.placement.others()) {
     try {
-      if (cluster.peers.view(node).is_present) cluster.peers.call(node, "moved", {{"name", name}, {"move", move.to_json()}}, 2s);
+      if (cluster.peers.view(node).is_present)
+        cluster.peers.call(node, "moved", {{"name", name}, {"move", move.to_json()}}, 2s);
     } catch (const Error&) {
       continue;  // it will read the news
     }
   }
-  cluster.system.reporter.log(kernel::Level::info, {}, fmt::format("{} has moved to {}", text::quoted(name), text::quoted(move.node)));
+  cluster.system.reporter.log(
+      kernel::Level::info, {},
+      fmt::format("{} has moved to {}", text::quoted(name), text::quoted(move.node)));
 }
 
 }  // namespace
@@ -100,11 +110,14 @@ void move_instance(Cluster& cluster, const std::string& name, const std::string&
     throw Error(Status::invalid, "name one instance, such as " + text::quoted(agent.name()));
   const std::vector<std::string>& others = cluster.placement.others();
   if (node != cluster.placement.own() && std::ranges::find(others, node) == others.end())
-    throw Error(Status::not_found, "the manifest has no node " + text::quoted(node) + text::suggestion(node, others));
+    throw Error(Status::not_found,
+                "the manifest has no node " + text::quoted(node) + text::suggestion(node, others));
   const std::string from = cluster.placement.node_of(name);
-  if (from.empty()) throw Error(Status::invalid, text::quoted(name) + " has no `node`, so it cannot move");
+  if (from.empty())
+    throw Error(Status::invalid, text::quoted(name) + " has no `node`, so it cannot move");
   if (cluster.placement.move_of(name).value_or(Move()).phase != Phase::done)
-    throw Error(Status::wrong_state, text::quoted(name) + " is still on its way to " + text::quoted(from));
+    throw Error(Status::wrong_state,
+                text::quoted(name) + " is still on its way to " + text::quoted(from));
   if (from == node) return;
   if (agent.is_envoy()) {
     cluster.peers.call(from, "move", {{"name", name}, {"node", node}}, 6 * step_time);
@@ -112,22 +125,26 @@ void move_instance(Cluster& cluster, const std::string& name, const std::string&
   }
 
   const std::lock_guard one_change(cluster.system.change_mutex);
-  if (agent.is_envoy()) throw Error(Status::wrong_state, text::quoted(name) + " has just been moved");
+  if (agent.is_envoy())
+    throw Error(Status::wrong_state, text::quoted(name) + " has just been moved");
   if (!agent.takes_mail()) agent.why_closed().throw_if_failed();
-  cluster.peers.call(node, "can-take", {{"name", name}, {"version", agent.spec()->build.version}}, step_time);
+  cluster.peers.call(node, "can-take", {{"name", name}, {"version", agent.spec()->build.version}},
+                     step_time);
   try {
     cluster.peers.read_news();
     park_others(cluster, name, lease);
     become_envoy(cluster, agent, node);
   } catch (const Error& error) {
     park_others(cluster, name, 0ms);
-    throw Error(error.status(), fmt::format("{} stays where it is: {}", text::quoted(name), error.what()));
+    throw Error(error.status(),
+                fmt::format("{} stays where it is: {}", text::quoted(name), error.what()));
   }
   cluster.nudge();
   try {
     hand_over(cluster, name);
   } catch (const Error& error) {
-    throw Error(error.status(), fmt::format("{} has left, and is kept until it can arrive: {}", text::quoted(name), error.what()));
+    throw Error(error.status(), fmt::format("{} has left, and is kept until it can arrive: {}",
+                                            text::quoted(name), error.what()));
   }
 }
 
@@ -148,12 +165,15 @@ void follow_move(Cluster& cluster, const std::string& name, Move move) {
   Placement& placement = cluster.placement;
   const Move known = placement.move_of(name).value_or(Move());
   Agent* const agent = cluster.kernel.registry.find(name);
-  const bool is_news = move.epoch > known.epoch || (move.epoch == known.epoch && known.phase == Phase::watching && move.phase == Phase::done);
+  const bool is_news =
+      move.epoch > known.epoch ||
+      (move.epoch == known.epoch && known.phase == Phase::watching && move.phase == Phase::done);
   if (agent == nullptr || !is_news || move.home != placement.home_of(name)) return;
   if (move.node == placement.own() && move.phase != Phase::done) return;  // it will be told
   if (move.node == placement.own() || !agent->is_envoy()) {
     throw Error(Status::wrong_state,
-                fmt::format("{} was moved to {}, which this node's state folder does not show; put that node into the manifest",
+                fmt::format("{} was moved to {}, which this node's state folder does not show; put "
+                            "that node into the manifest",
                             text::quoted(name), text::quoted(move.node)));
   }
   if (move.phase != Phase::done) move.phase = Phase::watching;
@@ -165,7 +185,8 @@ void follow_moves(Cluster& cluster) {
   for (const std::string& node : cluster.placement.others()) {
     const Json moves = json_at(cluster.peers.view(node).news, "moves");
     if (!moves.is_object()) continue;
-    for (const auto& [name, move] : moves.get_object()) follow_move(cluster, name, Move::from_json(move));
+    for (const auto& [name, move] : moves.get_object())
+      follow_move(cluster, name, Move::from_json(move));
   }
 }
 

@@ -1,6 +1,6 @@
-// Moving an instance to another node. Its queue stays the same: the other nodes hold back their mail
-// while its old node puts what it had there first, and then hands over the state. Each node records
-// its step before taking it, so a move that has begun is finished after any crash.
+// Moving an instance to another node. Its queue stays the same: the other nodes hold back their
+// mail while its old node puts what it had there first, and then hands over the state. Each node
+// records its step before taking it, so a move that has begun is finished after any crash.
 #pragma once
 
 #include "cluster/cluster.hpp"

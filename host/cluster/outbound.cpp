@@ -18,7 +18,8 @@ constexpr Duration longest_pause = 100ms;
 
 }  // namespace
 
-Outbound::Outbound(Cluster& cluster) : cluster_(cluster), last_stamp_(cluster.placement.incarnation() << 31U) {}
+Outbound::Outbound(Cluster& cluster)
+    : cluster_(cluster), last_stamp_(cluster.placement.incarnation() << 31U) {}
 
 void Outbound::nudge(Agent& envoy) {
   const std::lock_guard lock(mutex_);
@@ -38,8 +39,9 @@ bool Outbound::is_parked(const Agent& envoy, const Lane& lane) const {
 
 void Outbound::run(Agent& envoy, Lane& lane) {
   std::unique_lock lock(mutex_);
-  while (lane.nudged.wait_for(lock, idle_thread_life, [&] { return lane.is_nudged || is_stopped_; }) &&
-         !is_stopped_) {
+  while (lane.nudged.wait_for(lock, idle_thread_life, [&] {
+    return lane.is_nudged || is_stopped_;
+  }) && !is_stopped_) {
     if (is_parked(envoy, lane)) {
       lane.nudged.wait_for(lock, 10ms);
       continue;
@@ -63,15 +65,20 @@ bool Outbound::ship(Agent& envoy, const Lane& lane) {
   std::vector<Id> handed_on;
   for (const MessagePtr& message : batch) {
     if (const Status why = message->abandoned; why != Status::ok) {
-      envoy.finish_task(message->id(), {why, "its sender had stopped waiting before it could be shipped"});
+      envoy.finish_task(message->id(),
+                        {why, "its sender had stopped waiting before it could be shipped"});
       continue;
     }
-    Parcel::Item& item = parcel.items.emplace_back(Parcel::Item{*message, cluster_.placement.own()});
+    Parcel::Item& item =
+        parcel.items.emplace_back(Parcel::Item{*message, cluster_.placement.own()});
     if (kernel::is_courier(envoy.name())) item.message.kind = PLUGBAY_REPLY;
     if (std::int64_t& deadline = item.message.origin.deadline; deadline != 0)
-      deadline = std::max(kernel::from_deadline(deadline) - kernel.traces.now(message->origin.trace), 1ns).count();
+      deadline =
+          std::max(kernel::from_deadline(deadline) - kernel.traces.now(message->origin.trace), 1ns)
+              .count();
     // It came from a third node, before its agent moved away.
-    const Agent* const asker = message->is_request() ? kernel.requests.asker_of(message->id()).value_or(nullptr) : nullptr;
+    const Agent* const asker =
+        message->is_request() ? kernel.requests.asker_of(message->id()).value_or(nullptr) : nullptr;
     if (asker == nullptr || !kernel::is_courier(asker->name())) continue;
     item.reply_to = std::string_view(asker->name()).substr(kernel::courier_prefix.size());
     handed_on.push_back(message->id());
@@ -81,14 +88,16 @@ bool Outbound::ship(Agent& envoy, const Lane& lane) {
   if (!cluster_.system.journal.sync().ok()) return false;
   if (!store(envoy, lane, parcel.encoded())) return true;
   for (const Id request : handed_on) kernel.requests.hand_on(request);
-  for (auto message = batch.rbegin(); message != batch.rend(); ++message) envoy.finish_task((*message)->id(), {});
+  for (auto message = batch.rbegin(); message != batch.rend(); ++message)
+    envoy.finish_task((*message)->id(), {});
   return true;
 }
 
 bool Outbound::store(Agent& envoy, const Lane& lane, const std::string& parcel) {
   bool may_be_stored = false;
   for (Duration pause = 1ms;; pause = std::min(2 * pause, longest_pause)) {
-    const kernel::Result stored = cluster_.link(&plugbay_link::put, to_abi(envoy.name()), to_abi(parcel));
+    const kernel::Result stored =
+        cluster_.link(&plugbay_link::put, to_abi(envoy.name()), to_abi(parcel));
     if (stored.ok()) return true;
     may_be_stored = may_be_stored || stored.status != Status::full;
     std::unique_lock lock(mutex_);
@@ -103,13 +112,15 @@ bool Outbound::park(Agent& envoy, kernel::Time until) {
   std::unique_lock lock(mutex_);
   Lane& lane = lanes_[&envoy];
   lane.parked_until = until;
-  return until <= kernel::Clock::now() || shipped_.wait_for(lock, longest_parking, [&lane] { return !lane.is_shipping; });
+  return until <= kernel::Clock::now() ||
+         shipped_.wait_for(lock, longest_parking, [&lane] { return !lane.is_shipping; });
 }
 
 bool Outbound::flush(const std::vector<Agent*>& envoys, kernel::Time deadline) {
   for (Agent* envoy : envoys) {
     const std::uint64_t held = envoy->report().accepted;
-    for (kernel::Report now = envoy->report(); now.accepted - now.queued < held; now = envoy->report()) {
+    for (kernel::Report now = envoy->report(); now.accepted - now.queued < held;
+         now = envoy->report()) {
       std::unique_lock lock(mutex_);
       if (is_stopped_ || kernel::Clock::now() >= deadline) return false;
       shipped_.wait_for(lock, 10ms);

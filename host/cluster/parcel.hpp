@@ -41,7 +41,8 @@ struct Parcel {
  private:
   static void fields(auto& codec, auto& self) {
     codec.number(self.version);
-    if (self.version != current_version) throw Error(Status::unsupported, "it is of another version");
+    if (self.version != current_version)
+      throw Error(Status::unsupported, "it is of another version");
     codec.fixed(self.sender);
     codec.fixed(self.stamp);
     codec.list(self.items, [&codec](auto& item) {

@@ -13,7 +13,8 @@ Peers::Peers(Link& link, const Placement& placement) : link_(link) {
 }
 
 bool Peers::read_news() {
-  return std::ranges::all_of(records_, [this](const auto& record) { return read_news_of(record.first); });
+  return std::ranges::all_of(records_,
+                             [this](const auto& record) { return read_news_of(record.first); });
 }
 
 bool Peers::read_news_of(const std::string& node) {
@@ -46,20 +47,23 @@ Peers::View Peers::view(const std::string& node) const {
   return view;
 }
 
-Json Peers::call(const std::string& node, std::string_view operation, JsonObject arguments, Duration timeout) {
+Json Peers::call(const std::string& node, std::string_view operation, JsonObject arguments,
+                 Duration timeout) {
   arguments["operation"] = operation;
   read_news_of(node);
   const Json incarnation = json_at(view(node).news, "incarnation");
   // A host that has died or been replaced will never answer.
   const auto may_answer = [&, deadline = kernel::after(timeout)] {
     const View now = view(node);
-    return kernel::Clock::now() < deadline && !is_closing_ && !now.is_lost && json_at(now.news, "incarnation") == incarnation;
+    return kernel::Clock::now() < deadline && !is_closing_ && !now.is_lost &&
+           json_at(now.news, "incarnation") == incarnation;
   };
   const kernel::Result answered = link_.call(node, to_text(arguments), may_answer);
   if (!answered.ok()) {
-    throw Error(Status::unreachable,
-                fmt::format("the node {} {}", text::quoted(node),
-                            answered.status == Status::not_found ? "is not running" : "does not answer: " + answered.reason));
+    throw Error(Status::unreachable, fmt::format("the node {} {}", text::quoted(node),
+                                                 answered.status == Status::not_found
+                                                     ? "is not running"
+                                                     : "does not answer: " + answered.reason));
   }
   Json answer = parse_json(answered.reason, 3 * max_json_depth);
   if (const auto status = static_cast<Status>(integer_at(answer, "status")); status != Status::ok)

@@ -27,7 +27,8 @@ class Peers {
   View view(const std::string& node) const;
 
   // Throws that node's error, or Status::unreachable.
-  Json call(const std::string& node, std::string_view operation, JsonObject arguments, Duration timeout);
+  Json call(const std::string& node, std::string_view operation, JsonObject arguments,
+            Duration timeout);
   void give_up_calls() { is_closing_ = true; }
 
  private:

@@ -27,13 +27,18 @@ const std::string& home_at(const manifest::AgentEntry& entry, std::size_t index)
 }  // namespace
 
 JsonObject Move::to_json() const {
-  return {{"home", home}, {"node", node}, {"epoch", epoch}, {"phase", static_cast<int>(phase)}, {"cargo", cargo}};
+  return {{"home", home},
+          {"node", node},
+          {"epoch", epoch},
+          {"phase", static_cast<int>(phase)},
+          {"cargo", cargo}};
 }
 
 Move Move::from_json(const Json& json) {
   const Json& cargo = json_at(json, "cargo");
   return {std::string(text_at(json, "home")), std::string(text_at(json, "node")),
-          static_cast<std::uint64_t>(integer_at(json, "epoch")), static_cast<Phase>(integer_at(json, "phase")),
+          static_cast<std::uint64_t>(integer_at(json, "epoch")),
+          static_cast<Phase>(integer_at(json, "phase")),
           cargo.is_object() ? cargo.get_object() : JsonObject()};
 }
 
@@ -41,11 +46,14 @@ Placement::Placement(std::string own, const manifest::Manifest& manifest,
                      const std::filesystem::path& file, manifest::Problems& problems)
     : own_(std::move(own)), file_(file), nodes_(manifest.node_names()), others_(nodes_) {
   if (std::erase(others_, own_) == 0) {
-    problems.add({1, 1}, fmt::format("--node: the manifest has no node {}{}", text::quoted(own_),
-                                     nodes_.empty() ? "" : fmt::format("; it has {}", fmt::join(nodes_, ", "))));
+    problems.add(
+        {1, 1},
+        fmt::format("--node: the manifest has no node {}{}", text::quoted(own_),
+                    nodes_.empty() ? "" : fmt::format("; it has {}", fmt::join(nodes_, ", "))));
   }
   if (!manifest.journal.on_disk) problems.add({1, 1}, "a node needs its journal on disk");
-  if (manifest.autoload) problems.add({1, 1}, "a node cannot autoload, since each agent needs its `node`");
+  if (manifest.autoload)
+    problems.add({1, 1}, "a node cannot autoload, since each agent needs its `node`");
   check(manifest, problems);
   problems.throw_if_any();
 
@@ -70,13 +78,16 @@ void Placement::check(const manifest::Manifest& manifest, manifest::Problems& pr
   for (const manifest::AgentEntry& entry : manifest.agents) {
     const std::string name = text::quoted(entry.name.text);
     if (entry.nodes.empty() && entry.kind == kernel::Kind::agent)
-      problems.add(entry.name.where, name + " needs a `node`; only tools and services can run on every one");
+      problems.add(entry.name.where,
+                   name + " needs a `node`; only tools and services can run on every one");
     if (!entry.nodes.empty() && (placed += entry.replicas) > most_placed)
-      problems.fail(entry.name.where, fmt::format("this is past the limit of {} instances with a node", most_placed));
+      problems.fail(entry.name.where,
+                    fmt::format("this is past the limit of {} instances with a node", most_placed));
     for (std::size_t i = 0; i < (entry.nodes.empty() ? 1 : entry.replicas); ++i) {
       const std::string home = home_of(name_at(entry, i));
       if (home.empty() || (!entry.nodes.empty() && home == home_at(entry, i))) continue;
-      problems.add(entry.name.where, name + " cannot change its node while it runs; use `plugbay move`");
+      problems.add(entry.name.where,
+                   name + " cannot change its node while it runs; use `plugbay move`");
       break;
     }
   }
@@ -100,7 +111,8 @@ void Placement::follow(const manifest::Manifest& manifest) {
 bool Placement::is_elsewhere(const manifest::AgentEntry& entry, std::size_t index) const {
   if (entry.nodes.empty()) return false;
   const std::optional<Move> move = move_of(name_at(entry, index));
-  return move ? move->node != own_ || move->phase == Move::Phase::arriving : home_at(entry, index) != own_;
+  return move ? move->node != own_ || move->phase == Move::Phase::arriving
+              : home_at(entry, index) != own_;
 }
 
 std::string Placement::node_of(std::string_view instance) const {
@@ -156,7 +168,10 @@ void Placement::record(const std::string& instance, const std::optional<Move>& m
 void Placement::save() const {
   JsonObject moves;
   for (const auto& [name, move] : moves_) moves[name] = move.to_json();
-  const JsonObject all{{"node", own_}, {"identity", identity_}, {"incarnation", incarnation_}, {"moves", std::move(moves)}};
+  const JsonObject all{{"node", own_},
+                       {"identity", identity_},
+                       {"incarnation", incarnation_},
+                       {"moves", std::move(moves)}};
   platform::replace_file(file_, to_text(all), true);
 }
 

@@ -11,7 +11,8 @@ namespace plugbay::cluster {
 
 // An instance that is not where the manifest puts it, or has not always been.
 struct Move {
-  // While it is under way, this node is the one that it leaves, the one that it goes to, or neither.
+  // While it is under way, this node is the one that it leaves, the one that it goes to, or
+  // neither.
   enum class Phase { done, leaving, arriving, watching };
 
   std::string home;  // in the manifest. If that changes, the move no longer counts

@@ -31,17 +31,20 @@ ChangeOptions options_in(const Json& command) {
 
 }  // namespace
 
-std::map<std::string, Json> ask_others(const runtime::System& system, std::string_view operation, const JsonObject& arguments) {
+std::map<std::string, Json> ask_others(const runtime::System& system, std::string_view operation,
+                                       const JsonObject& arguments) {
   std::map<std::string, Json> answers;
   if (!reaches_out(system)) return answers;
   Peers& peers = system.cluster->peers;
-  const Duration timeout = operation == "trace" || operation == "retry" ? time_to_read_journal : time_to_look;
+  const Duration timeout =
+      operation == "trace" || operation == "retry" ? time_to_read_journal : time_to_look;
   std::map<std::string, std::future<Json>> calls;
   for (const std::string& node : system.placement->others()) {
     // One that has never been heard may have just started, and if not, that is soon known.
     const Peers::View view = peers.view(node);
     if (view.is_lost && view.is_fresh && !view.has_left) continue;
-    calls[node] = std::async(std::launch::async, [&] { return peers.call(node, operation, arguments, timeout); });
+    calls[node] = std::async(std::launch::async,
+                             [&] { return peers.call(node, operation, arguments, timeout); });
   }
   for (auto& [node, call] : calls) {
     try {
@@ -53,11 +56,13 @@ std::map<std::string, Json> ask_others(const runtime::System& system, std::strin
   return answers;
 }
 
-Json ask_node_of(const runtime::System& system, const kernel::Agent& envoy, std::string_view operation, JsonObject arguments) {
+Json ask_node_of(const runtime::System& system, const kernel::Agent& envoy,
+                 std::string_view operation, JsonObject arguments) {
   const std::string node = system.placement->node_of(envoy.name());
   if (!reaches_out(system) || node.empty() || node == system.placement->own())
     throw Error(Status::wrong_state, text::quoted(envoy.name()) + " is between nodes");
-  const Duration timeout = 4 * std::min(Duration(integer_at(arguments, "timeout")), Duration(24h)) + time_to_look;
+  const Duration timeout =
+      4 * std::min(Duration(integer_at(arguments, "timeout")), Duration(24h)) + time_to_look;
   return system.cluster->peers.call(node, operation, std::move(arguments), timeout);
 }
 
@@ -73,13 +78,15 @@ void complete_status(const runtime::System& system, std::vector<AgentStatus>& al
     for (const Json& agent : items_of(agents)) figures[text_at(agent, "name")] = &agent;
   }
   for (AgentStatus& status : all) {
-    status.node = status.is_envoy ? system.placement->node_of(status.name) : system.placement->own();
+    status.node =
+        status.is_envoy ? system.placement->node_of(status.name) : system.placement->own();
     if (!status.is_envoy) continue;
     const std::uint64_t unshipped = status.queued;
     if (const auto found = figures.find(status.name); found != figures.end()) {
       status.remote = found->second->as_object();
     } else {
-      const bool is_moving = system.placement->move_of(status.name).value_or(Move()).phase != Move::Phase::done;
+      const bool is_moving =
+          system.placement->move_of(status.name).value_or(Move()).phase != Move::Phase::done;
       const bool has_ended = !system.agents_at(status.name).front()->takes_mail();
       AgentStatus unknown{{}, status.name, {}, {}, status.role, true, {}, {}};
       unknown.node = status.node;
@@ -96,7 +103,8 @@ JsonArray messages_to_approve(const Runtime& host) {
   JsonArray all;
   for (const Approval& approval : host.approvals()) {
     const Parcel one{.items = {{approval.message.raw(), {}}}};
-    all.emplace_back(JsonObject{{"agent", approval.agent}, {"message", text::base64(one.encoded())}});
+    all.emplace_back(
+        JsonObject{{"agent", approval.agent}, {"message", text::base64(one.encoded())}});
   }
   return all;
 }
@@ -105,13 +113,16 @@ void add_approvals(const runtime::System& system, std::vector<Approval>& all) {
   for (const auto& [node, approvals] : ask_others(system, "messages-to-approve")) {
     for (const Json& each : items_of(approvals)) {
       const std::string bytes = text::from_base64(text_at(each, "message"));
-      const kernel::MessagePtr message = kernel::Message::make(Parcel::decoded(bytes).items.at(0).message);
-      all.push_back({std::string(text_at(each, "agent")), Message(kernel::host_api(), *message), message->timestamp, node});
+      const kernel::MessagePtr message =
+          kernel::Message::make(Parcel::decoded(bytes).items.at(0).message);
+      all.push_back({std::string(text_at(each, "agent")), Message(kernel::host_api(), *message),
+                     message->timestamp, node});
     }
   }
 }
 
-Delegation delegate(const runtime::System& system, std::string_view verb, std::string_view address, const ChangeOptions& options) {
+Delegation delegate(const runtime::System& system, std::string_view verb, std::string_view address,
+                    const ChangeOptions& options) {
   Delegation done;
   const bool is_for_library = verb == "reload" || verb == "rollback";
   std::set<std::string> nodes;
@@ -141,7 +152,8 @@ JsonObject obey_command(Runtime& host, const Json& command) {
   const ChangeOptions options = options_in(command);
   if (verb == "interrupt") return {{"tasks", host.interrupt(name, options.timeout)}};
   if (verb == "reload" || verb == "rollback") {
-    const ChangeReport report = verb == "reload" ? host.reload(name, options) : host.rollback(name, options);
+    const ChangeReport report =
+        verb == "reload" ? host.reload(name, options) : host.rollback(name, options);
     return {{"lines", JsonArray(report.lines.begin(), report.lines.end())}};
   }
   if (verb == "pause") host.pause(name, options.timeout);

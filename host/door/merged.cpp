@@ -9,7 +9,9 @@ namespace plugbay::door {
 namespace {
 
 void keep_newest(JsonArray& all, std::string_view time_key) {
-  std::stable_sort(all.begin(), all.end(), [time_key](const Json& a, const Json& b) { return text_at(a, time_key) > text_at(b, time_key); });
+  std::stable_sort(all.begin(), all.end(), [time_key](const Json& a, const Json& b) {
+    return text_at(a, time_key) > text_at(b, time_key);
+  });
   all.resize(std::min(all.size(), History::most_listed));
 }
 
@@ -31,7 +33,8 @@ JsonArray in_causal_order(std::map<std::string, Json>& messages) {
     Json& message = ordered.emplace_back(std::move(messages.at(next.mapped())));
     message.as_object()["elapsed_ns"] = next.key() - start;
     for (auto [effect, end] = effects.equal_range(next.mapped()); effect != end; ++effect)
-      ready.emplace(std::max(next.key(), integer_at(messages.at(effect->second), "time_ns")), effect->second);
+      ready.emplace(std::max(next.key(), integer_at(messages.at(effect->second), "time_ns")),
+                    effect->second);
   }
   return ordered;
 }
@@ -64,7 +67,8 @@ JsonArray all_recent_traces(const runtime::System& system) {
   JsonArray all = History(system).recent_traces();
   for (const auto& [node, traces] : cluster::ask_others(system, "traces")) {
     for (const Json& trace : items_of(traces)) {
-      auto* const known = std::ranges::find(all, text_at(trace, "id"), [](const Json& it) { return text_at(it, "id"); });
+      auto* const known = std::ranges::find(all, text_at(trace, "id"),
+                                            [](const Json& it) { return text_at(it, "id"); });
       if (known == all.end()) {
         all.push_back(trace);
       } else if (text_at(trace, "timestamp") < text_at(*known, "timestamp")) {
@@ -80,7 +84,8 @@ JsonObject all_dead_letters(const runtime::System& system) {
   JsonObject all = History(system).dead_letters();
   for (const auto& [node, part] : cluster::ask_others(system, "dead-letters")) {
     all["total"] = integer_at(all, "total") + integer_at(part, "total");
-    for (const Json& letter : items_at(part, "letters")) all["letters"].as_array().push_back(letter);
+    for (const Json& letter : items_at(part, "letters"))
+      all["letters"].as_array().push_back(letter);
     keep_newest(all["letters"].as_array(), "failed_at");
   }
   return all;

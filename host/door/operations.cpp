@@ -54,7 +54,8 @@ Json agents(const Order& order) {
 Json agent(const Order& order) {
   const std::string_view name = agent_name(order);
   const kernel::Agent& first = *order.system.agents_at(name).front();
-  if (first.is_envoy()) return cluster::ask_node_of(order.system, first, "agent", {{"name", first.name()}});
+  if (first.is_envoy())
+    return cluster::ask_node_of(order.system, first, "agent", {{"name", first.name()}});
   JsonObject facts = host(order).status(first.name()).front().to_json();
   const Json described = parse_json(kernel::describe(first));
   for (const char* key : {"description", "protocols", "capabilities", "tools", "uses"}) {
@@ -157,7 +158,9 @@ Json approvals(const Order& order) {
 template <bool approves>
 Json decide(const Order& order) {
   for (const Approval& approval : host(order).approvals_of(text_at(order.arguments, "id"))) {
-    if (const std::string_view only = text_at(order.arguments, "agent"); !only.empty() && only != approval.agent) continue;
+    if (const std::string_view only = text_at(order.arguments, "agent");
+        !only.empty() && only != approval.agent)
+      continue;
     approves ? host(order).approve(approval)
              : host(order).deny(approval, text_at(order.arguments, "reason"));
   }
@@ -206,8 +209,7 @@ constexpr auto operations = std::to_array<Operation>({
      [](const Order& order) -> Json {
        return JsonObject{{"ended", host(order).cancel(trace_id(order))}};
      }},
-    {"dead-letters",
-     [](const Order& order) -> Json { return all_dead_letters(order.system); }},
+    {"dead-letters", [](const Order& order) -> Json { return all_dead_letters(order.system); }},
     {"retry", retry},
     {"stop-host", stop_host},
 });

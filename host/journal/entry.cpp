@@ -39,7 +39,9 @@ JsonObject metadata_of(const plugbay_message& message) {
 
 std::string_view type_name(const plugbay_message& message) {
   if (message.kind == PLUGBAY_REPLY) return message.status == PLUGBAY_OK ? "result" : "error";
-  const bool is_signal = message.content == PLUGBAY_EVENT && (view(message.name) == shutdown_event || view(message.name) == kernel::cancel_event);
+  const bool is_signal =
+      message.content == PLUGBAY_EVENT &&
+      (view(message.name) == shutdown_event || view(message.name) == kernel::cancel_event);
   return message.kind == PLUGBAY_TIMER || is_signal ? "control" : "task";
 }
 

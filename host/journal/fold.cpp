@@ -122,7 +122,9 @@ void Fold::accept_mail(const Accepted& record, const kernel::MessagePtr& message
     if (timer->second.period == 0) receiver.timers.erase(timer);
   }
   // One that has arrived without a courier was asked here, and has come back with its agent.
-  if (!message->is_request() || (record.provenance.occasion == Occasion::arrived && !Id(record.provenance.cause.trace))) return;
+  if (!message->is_request() ||
+      (record.provenance.occasion == Occasion::arrived && !Id(record.provenance.cause.trace)))
+    return;
   kernel::RequestPast& request = past.requests[message->id()];
   request.message = message;
   request.target = record.receivers.front();
@@ -285,7 +287,8 @@ void Fold::note_for(AgentPast& owner, const Note& note) {
       owner.approved.emplace_back(note.id);
       break;
     case Note::Kind::requeued:
-      if (const auto mail = owner.mail.find(note.id); mail != owner.mail.end()) mail->second.serial = ++past.serial;
+      if (const auto mail = owner.mail.find(note.id); mail != owner.mail.end())
+        mail->second.serial = ++past.serial;
       break;
     case Note::Kind::ending:
       owner.end = std::max(owner.end, AgentPast::End::asked);

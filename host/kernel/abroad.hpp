@@ -1,5 +1,5 @@
-// What the kernel knows of other nodes. An agent that runs on one has an envoy here: a mailbox under
-// its name, which is emptied by shipping. Replies to each node wait in one more, its courier.
+// What the kernel knows of other nodes. An agent that runs on one has an envoy here: a mailbox
+// under its name, which is emptied by shipping. Replies to each node wait in one more, its courier.
 #pragma once
 
 #include <plugbay/abi.h>

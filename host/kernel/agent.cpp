@@ -146,7 +146,8 @@ Agent::Next Agent::next_delivery() const {
 }
 
 bool Agent::can_take_mail() const {
-  return !desk_->mailbox.empty() && desk_->tasks.size() < spec_->max_concurrent_tasks && !hold_ && !is_envoy_;
+  return !desk_->mailbox.empty() && desk_->tasks.size() < spec_->max_concurrent_tasks && !hold_ &&
+         !is_envoy_;
 }
 
 // A tick needs no free slot, and passes a hold: a task in flight may be waiting for it.

@@ -22,7 +22,8 @@ std::vector<MessagePtr> Agent::take_for_shipping(std::size_t most, std::size_t b
   std::vector<MessagePtr> batch;
   const Lock lock(*this);
   if (!spec_->is_envoy || !opened_ || closing_ || ended_) return batch;
-  for (std::size_t size = 0, largest = 0; batch.size() < most && size + largest <= bytes && !desk_->mailbox.empty();) {
+  for (std::size_t size = 0, largest = 0;
+       batch.size() < most && size + largest <= bytes && !desk_->mailbox.empty();) {
     const std::size_t weight = batch.emplace_back(desk().mailbox.pop())->weight();
     size += weight;
     largest = std::max(largest, weight);

@@ -51,8 +51,8 @@ Result Agent::check_room() {
     lock.unlock();
     return kernel_.recorder.handled(label_, message->id());
   }
-  const bool is_rejected = !is_shutdown && desk_->mailbox.full() &&
-                           spec_->mailbox.overflow == Overflow::reject;
+  const bool is_rejected =
+      !is_shutdown && desk_->mailbox.full() && spec_->mailbox.overflow == Overflow::reject;
   if (closed || (must_wait ? has_too_many_unapproved() : is_rejected)) {
     dead.push_back(std::move(message));
   } else if (must_wait) {

@@ -15,7 +15,8 @@ std::uint32_t traits_of(const Spec& spec) {
          trait_if(spec.build.repeatable, repeatable) |
          trait_if(spec.kind != Kind::agent || spec.screen, is_tool) |
          trait_if(spec.persists, persists) |
-         trait_if(spec.build.has_independent_tasks, has_independent_tasks) | trait_if(spec.is_envoy, runs_elsewhere);
+         trait_if(spec.build.has_independent_tasks, has_independent_tasks) |
+         trait_if(spec.is_envoy, runs_elsewhere);
 }
 
 void Agent::resume(Inheritance inheritance) {

@@ -274,7 +274,8 @@ Result Bus::check_receivers(const Agent* sender, const Outbox& outbox, std::uint
     return {};
   Agent& receiver = *legs[0].found.receivers[0];
   if (receiver.is_unreachable() && receiver.takes_mail() && (flags & PLUGBAY_REQUEST) != 0)
-    return {Status::unreachable, "the node of " + text::quoted(receiver.name()) + " cannot be reached"};
+    return {Status::unreachable,
+            "the node of " + text::quoted(receiver.name()) + " cannot be reached"};
   if (receiver.takes_mail()) return receiver.check_room();
   // A sender cannot help where its port leads, nor the order in which the host stops.
   const bool blameless = sender != nullptr && (flags & PLUGBAY_REQUEST) == 0 &&

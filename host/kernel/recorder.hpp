@@ -27,7 +27,7 @@ struct Provenance {
   std::string_view address = {};  // as the plugin gave it
   plugbay_origin cause = {};      // of a request: the task that it is made for
   std::int64_t allowance = 0;     // the time until its deadline, if it has one
-  Id id = {};  // of a reply that has arrived
+  Id id = {};                     // of a reply that has arrived
 };
 
 struct Posting {
@@ -54,9 +54,9 @@ struct Note {
                  // which comes first
     ending,
     ended,
-    shown,     // id: the last of the mail that its child process may begin before it is taken
-    approved,  // id: the message
-    requeued,  // id: mail that now comes last
+    shown,      // id: the last of the mail that its child process may begin before it is taken
+    approved,   // id: the message
+    requeued,   // id: mail that now comes last
     handed_on,  // id: a request that another node will answer to its asker
   };
 

@@ -42,7 +42,8 @@ bool has(const std::vector<std::string>& addresses, const std::string& address) 
 
 std::size_t busyness(const Agent& agent) {
   if (!agent.takes_mail()) return SIZE_MAX;
-  return agent.load() + (agent.state() == State::paused || agent.is_unreachable() ? SIZE_MAX / 2 : 0);
+  return agent.load() +
+         (agent.state() == State::paused || agent.is_unreachable() ? SIZE_MAX / 2 : 0);
 }
 
 }  // namespace
@@ -169,7 +170,8 @@ void Registry::unsubscribe(Agent& agent, std::string_view topic) {
 std::vector<std::string> Registry::joined_topics(const Agent& agent) const {
   const std::shared_lock lock(mutex_);
   const auto joined = joined_.find(&agent);
-  std::vector<std::string> topics = joined != joined_.end() ? joined->second : std::vector<std::string>();
+  std::vector<std::string> topics =
+      joined != joined_.end() ? joined->second : std::vector<std::string>();
   for (std::string& topic : topics) topic.erase(0, topic_prefix.size());
   return topics;
 }
@@ -257,7 +259,8 @@ Result Registry::not_found(std::string_view target) const {
   const std::shared_lock lock(mutex_);
   if (endpoints_.size() + entries_.size() <= most_compared) {
     for (const Entry& entry : entries_) {
-      if (!entry.is_removed() && !entry.agent.name().starts_with(courier_prefix)) known.push_back(entry.agent.name());
+      if (!entry.is_removed() && !entry.agent.name().starts_with(courier_prefix))
+        known.push_back(entry.agent.name());
     }
     for (const auto& [address, endpoint] : endpoints_) {
       if (!address.starts_with(children_prefix)) known.push_back(address);

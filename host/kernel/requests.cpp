@@ -98,7 +98,8 @@ Result Requests::answer(Agent& from, const plugbay_origin& to, const plugbay_out
   return answer_open(entry, from, reply, provenance);
 }
 
-Result Requests::answer_open(Table::iterator entry, Agent& from, const plugbay_outgoing& reply, const Provenance& provenance) {
+Result Requests::answer_open(Table::iterator entry, Agent& from, const plugbay_outgoing& reply,
+                             const Provenance& provenance) {
   Request& request = entry->second;
   const bool is_part = (reply.flags & PLUGBAY_PART) != 0;
   if (request.streams() || reply.status != PLUGBAY_OK || (!is_part && request.gathered.empty())) {
@@ -120,20 +121,25 @@ Result Requests::answer_open(Table::iterator entry, Agent& from, const plugbay_o
 Result Requests::record_undelivered(Agent& from, const plugbay_origin& to,
                                     const plugbay_outgoing& reply, const Provenance& provenance) {
   const std::string_view asker = reply.to.size > 0 ? view(reply.to) : external_sender;
-  return kernel_.recorder.accepted(*make_reply(to, from.name(), asker, reply, provenance.id), {}, provenance);
+  return kernel_.recorder.accepted(*make_reply(to, from.name(), asker, reply, provenance.id), {},
+                                   provenance);
 }
 
 Result Requests::send_reply(Table::iterator entry, Agent& from, const plugbay_outgoing& reply,
                             const Provenance& provenance) {
   Request& request = entry->second;
   const bool is_part = (reply.flags & PLUGBAY_PART) != 0;
-  Agent* const courier = request.asker.agent != nullptr && is_courier(request.asker.agent->name()) ? request.asker.agent : nullptr;
-  const bool overflows = is_part && (courier != nullptr || request.parts.size() >= limits::stream_window ||
-                                     request.part_bytes >= limits::mailbox_bytes);
+  Agent* const courier = request.asker.agent != nullptr && is_courier(request.asker.agent->name())
+                             ? request.asker.agent
+                             : nullptr;
+  const bool overflows =
+      is_part && (courier != nullptr || request.parts.size() >= limits::stream_window ||
+                  request.part_bytes >= limits::mailbox_bytes);
   if (overflows && from.outbox().full()) return outbox_full(from.name());
 
   const std::string_view asker = view(request.message->from);
-  MessagePtr message = make_reply(request.message->origin, from.name(), asker, reply, provenance.id);
+  MessagePtr message =
+      make_reply(request.message->origin, from.name(), asker, reply, provenance.id);
   const std::string_view receiver = courier != nullptr ? std::string_view(courier->name()) : asker;
   Result recorded = kernel_.recorder.accepted(*message, {&receiver, 1}, provenance);
   // An error ends the request even if the journal cannot take it.
@@ -225,7 +231,8 @@ bool Requests::cancel(const Agent* asker, Id request, const Result& why) {
   cancelled.wants_part = true;
   send_error(entry, why);
   lock.unlock();
-  if (!was_answered) target.is_envoy() ? cancel_abroad(target, request) : void(target.interrupt(request, why));
+  if (!was_answered)
+    target.is_envoy() ? cancel_abroad(target, request) : void(target.interrupt(request, why));
   return true;
 }
 

@@ -89,7 +89,8 @@ class Requests {
 
   Result record_undelivered(Agent& from, const plugbay_origin& to, const plugbay_outgoing& reply,
                             const Provenance& provenance);
-  Result answer_open(Table::iterator entry, Agent& from, const plugbay_outgoing& reply, const Provenance& provenance);
+  Result answer_open(Table::iterator entry, Agent& from, const plugbay_outgoing& reply,
+                     const Provenance& provenance);
   void close(Table::iterator entry);
   void cancel_abroad(Agent& envoy, Id request);
   Result send_reply(Table::iterator entry, Agent& from, const plugbay_outgoing& reply,

@@ -39,7 +39,8 @@ void Requests::cancel_to(const Agent& target, const Result& why) {
   std::vector<std::pair<const Agent*, Id>> requests;
   std::unique_lock lock(mutex_);
   for (const auto& [id, request] : open_) {
-    if (request.target == &target && !request.answered) requests.emplace_back(request.asker.agent, id);
+    if (request.target == &target && !request.answered)
+      requests.emplace_back(request.asker.agent, id);
   }
   lock.unlock();
   for (const auto& [asker, request] : requests) cancel(asker, request, why);

@@ -12,8 +12,8 @@ struct Replacement {
   Agent* agent;
   SpecPtr spec;
   bool keeps_state = true;
-  // On its strand, while it runs nothing else. The first sees the saved state, and may change it, or
-  // throw to refuse the swap.
+  // On its strand, while it runs nothing else. The first sees the saved state, and may change it,
+  // or throw to refuse the swap.
   std::function<void(std::optional<SavedState>&)> with_state = {};
   std::function<void()> before_release = {};
 };

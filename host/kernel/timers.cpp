@@ -29,7 +29,8 @@ std::vector<Timers::Setting> Timers::list(const Agent& agent) const {
   const auto owned = owners_.find(&agent);
   if (owned == owners_.end()) return all;
   for (const auto& [name, timer] : owned->second.timers) {
-    if (timer.alarm.serial != 0) all.push_back({name, timer.alarm.time - kernel_.timeline.now(), timer.period});
+    if (timer.alarm.serial != 0)
+      all.push_back({name, timer.alarm.time - kernel_.timeline.now(), timer.period});
   }
   return all;
 }

@@ -46,8 +46,11 @@ std::vector<Word> node_names_in(const Value& value) {
   constexpr std::size_t longest = 64;
   std::vector<Word> names = value.words();
   for (const Word& name : names) {
-    const auto is_plain = [](unsigned char c) { return (c < 0x80 && std::isalnum(c) != 0) || c == '-' || c == '_' || c == '.'; };
-    if (name.text.empty() || name.text.size() > longest || !std::ranges::all_of(name.text, is_plain))
+    const auto is_plain = [](unsigned char c) {
+      return (c < 0x80 && std::isalnum(c) != 0) || c == '-' || c == '_' || c == '.';
+    };
+    if (name.text.empty() || name.text.size() > longest ||
+        !std::ranges::all_of(name.text, is_plain))
       value.complain("a node's name has 1 to 64 letters, digits, dots, dashes or underscores");
   }
   return names;
@@ -58,9 +61,12 @@ void check_case_of_nodes(const Manifest& manifest, Problems& problems) {
   std::map<std::string, std::string> spellings;
   const auto check = [&](const std::vector<Word>& names) {
     for (const Word& name : names) {
-      const std::string& first = spellings.emplace(boost::to_lower_copy(name.text), name.text).first->second;
+      const std::string& first =
+          spellings.emplace(boost::to_lower_copy(name.text), name.text).first->second;
       if (first != name.text)
-        problems.add(name.where, fmt::format("the node \"{}\" differs from \"{}\" only in letter case", name.text, first));
+        problems.add(name.where,
+                     fmt::format("the node \"{}\" differs from \"{}\" only in letter case",
+                                 name.text, first));
     }
   };
   for (const AgentEntry& agent : manifest.agents) check(agent.nodes);
@@ -203,7 +209,8 @@ AgentEntry read_agent(const Value& value, kernel::Kind kind) {
           {"node", [&](const Value& nodes) { agent.nodes = node_names_in(nodes); }},
       });
   if (agent.nodes.size() > agent.replicas)
-    value.complain(fmt::format("it is on {0} nodes, so it needs at least `replicas: {0}`", agent.nodes.size()));
+    value.complain(fmt::format("it is on {0} nodes, so it needs at least `replicas: {0}`",
+                               agent.nodes.size()));
   agent.refuses_process = isolation == 0U;
   if (isolation == 1U)
     agent.process = std::exchange(agent.limits, std::nullopt).value_or(kernel::ProcessLimits());

@@ -44,7 +44,7 @@ struct AgentEntry : AgentOptions {
   Word plugin;                                     // empty if it was missing or unreadable
   std::shared_ptr<const plugbay_plugin> built_in;  // in place of a library
   NodePtr yaml_config;                             // becomes JSON once the schema is known
-  std::vector<Word> nodes;  // which take its replicas in turn
+  std::vector<Word> nodes;                         // which take its replicas in turn
   Position config_where;
   bool refuses_process = false;                 // `isolation: none`
   std::optional<kernel::ProcessLimits> limits;  // given without `isolation: process`
@@ -111,6 +111,7 @@ void read_payload(const Value& value, Send& send, Problems& problems);
 AgentEntry read_agent_json(const std::string& name, const JsonObject& keys, Problems& problems);
 
 // .plugbay/STEM beside the manifest, or STEM@NODE.
-std::filesystem::path default_state_dir(const std::filesystem::path& file, const std::string& node = {});
+std::filesystem::path default_state_dir(const std::filesystem::path& file,
+                                        const std::string& node = {});
 
 }  // namespace plugbay::manifest

@@ -81,10 +81,13 @@ Builder& Builder::state_dir(std::filesystem::path folder) {
 
 Builder& Builder::node(std::string name, const std::string& link) {
   node_ = std::move(name);
-  const auto is_link = [&link](const manifest::AgentEntry& each) { return each.plugin.text == link || each.role.text == runtime::link_role; };
+  const auto is_link = [&link](const manifest::AgentEntry& each) {
+    return each.plugin.text == link || each.role.text == runtime::link_role;
+  };
   const auto given = std::ranges::find_if(manifest_.agents, is_link);
   if (given == manifest_.agents.end()) return plugin(link, link, {.kind = Kind::service});
-  if (!given->nodes.empty()) problems_.add(given->name.where, "every node needs the link, so leave out its `node`");
+  if (!given->nodes.empty())
+    problems_.add(given->name.where, "every node needs the link, so leave out its `node`");
   return *this;
 }
 

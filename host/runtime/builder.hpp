@@ -49,7 +49,8 @@ class Builder {
   Builder& max_concurrent_tasks(std::size_t count);
   Builder& timeout(Duration limit);
 
-  // Runs only that part of the manifest. `link` is the plugin to add, unless it has one of that name.
+  // Runs only that part of the manifest. `link` is the plugin to add, unless it has one of that
+  // name.
   Builder& node(std::string name, const std::string& link = "nats");
   Builder& state_dir(std::filesystem::path folder);
   // By default, an unfinished run in the state folder is resumed. With either of these it is not,

@@ -188,11 +188,14 @@ namespace plugbay {
 
 namespace {
 
-ChangeReport on_each_node(runtime::System& system, std::string_view verb, std::string_view name, const ChangeOptions& options, const auto& change) {
+ChangeReport on_each_node(runtime::System& system, std::string_view verb, std::string_view name,
+                          const ChangeOptions& options, const auto& change) {
   // It may be a plugin's name.
-  if (system.kernel.registry.members(name).empty()) return change(runtime::library_of(system, name));
+  if (system.kernel.registry.members(name).empty())
+    return change(runtime::library_of(system, name));
   cluster::Delegation others = cluster::delegate(system, verb, name, options);
-  ChangeReport report = others.own.empty() ? ChangeReport() : change(runtime::library_of(system, name));
+  ChangeReport report =
+      others.own.empty() ? ChangeReport() : change(runtime::library_of(system, name));
   std::ranges::move(others.lines, std::back_inserter(report.lines));
   return report;
 }
@@ -200,11 +203,16 @@ ChangeReport on_each_node(runtime::System& system, std::string_view verb, std::s
 }  // namespace
 
 ChangeReport Runtime::reload(std::string_view name, const ChangeOptions& options) {
-  return on_each_node(*system_, "reload", name, options, [&](const std::filesystem::path& library) { return runtime::reload(*system_, library, options, false); });
+  return on_each_node(*system_, "reload", name, options, [&](const std::filesystem::path& library) {
+    return runtime::reload(*system_, library, options, false);
+  });
 }
 
 ChangeReport Runtime::rollback(std::string_view name, const ChangeOptions& options) {
-  return on_each_node(*system_, "rollback", name, options, [&](const std::filesystem::path& library) { return runtime::roll_back(*system_, library, options); });
+  return on_each_node(*system_, "rollback", name, options,
+                      [&](const std::filesystem::path& library) {
+                        return runtime::roll_back(*system_, library, options);
+                      });
 }
 
 ChangeReport Runtime::apply(const std::filesystem::path& manifest_file,

@@ -11,10 +11,14 @@
 namespace plugbay {
 namespace {
 
-void decide(runtime::System& system, const Approval& approval, const kernel::Result& verdict, std::string_view reason = {}) {
+void decide(runtime::System& system, const Approval& approval, const kernel::Result& verdict,
+            std::string_view reason = {}) {
   if (!approval.node.empty()) {
-    const JsonObject decision{{"id", approval.message.id().text()}, {"agent", approval.agent}, {"reason", text::with_valid_utf8(reason)}};
-    system.cluster->peers.call(approval.node, verdict.ok() ? "approve" : "deny", decision, default_drain);
+    const JsonObject decision{{"id", approval.message.id().text()},
+                              {"agent", approval.agent},
+                              {"reason", text::with_valid_utf8(reason)}};
+    system.cluster->peers.call(approval.node, verdict.ok() ? "approve" : "deny", decision,
+                               default_drain);
     return;
   }
   kernel::Agent* const agent = system.kernel.registry.find(approval.agent);
@@ -67,7 +71,8 @@ void Runtime::approve(const Approval& approval) {
 void Runtime::deny(const Approval& approval, std::string_view reason) {
   const std::string why = reason.empty() ? "" : ": " + system_->reporter.reason(reason);
   decide(*system_, approval,
-         {Status::denied, "a person denied the call to " + text::quoted(approval.agent) + why}, reason);
+         {Status::denied, "a person denied the call to " + text::quoted(approval.agent) + why},
+         reason);
 }
 
 std::size_t Runtime::cancel(Id trace) {

@@ -156,7 +156,8 @@ void Plan::add(const AgentEntry& agent, const Manifest& defaults, const PluginPt
                     std::move(config.addresses), std::move(own)});
 }
 
-Plan make_plan(const Manifest& manifest, const Libraries& libraries, manifest::Problems& problems, const cluster::Placement* placement) {
+Plan make_plan(const Manifest& manifest, const Libraries& libraries, manifest::Problems& problems,
+               const cluster::Placement* placement) {
   Plan plan;
   std::vector<Known> known;
   for (const AgentEntry& agent : manifest.agents) {

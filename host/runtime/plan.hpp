@@ -18,7 +18,7 @@ struct PlannedAgent {
   PluginPtr plugin;
   std::size_t replicas = 1;
   std::vector<manifest::Word> addresses = {};  // in its config
-  std::vector<std::string> only = {};  // on a node, the instances that this is for
+  std::vector<std::string> only = {};          // on a node, the instances that this is for
 
   // NAME, or NAME.1 and so on.
   std::vector<std::string> instance_names() const;
@@ -31,7 +31,8 @@ struct Plan {
 
   // Checks only what is the agent's own, not where its addresses lead.
   void add(const manifest::AgentEntry& agent, const manifest::Manifest& defaults,
-           const PluginPtr& plugin, manifest::Problems& problems, const cluster::Placement* placement = nullptr);
+           const PluginPtr& plugin, manifest::Problems& problems,
+           const cluster::Placement* placement = nullptr);
 };
 
 // For a manifest that a Resolver has been over. It starts no plugin, and throws every problem at

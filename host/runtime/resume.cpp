@@ -36,9 +36,11 @@ std::int64_t deadline_in(const kernel::Kernel& kernel, std::int64_t allowance) {
 }
 
 Agent* courier_with(const System& system, const plugbay_origin& cause) {
-  for (const std::string& node : system.placement ? system.placement->others() : std::vector<std::string>()) {
+  for (const std::string& node :
+       system.placement ? system.placement->others() : std::vector<std::string>()) {
     const std::string name = cluster::courier_name(node);
-    if (Id(kernel::cause_for_courier(name).trace) == Id(cause.trace)) return system.kernel.registry.find(name);
+    if (Id(kernel::cause_for_courier(name).trace) == Id(cause.trace))
+      return system.kernel.registry.find(name);
   }
   return nullptr;
 }

@@ -112,7 +112,8 @@ void Runtime::close() {
 
 void Runtime::take_step(std::string_view address, kernel::Step step, Duration timeout) {
   const kernel::Time deadline = kernel::after(timeout);
-  std::vector<kernel::Agent*> agents = cluster::delegate(*system_, name_of(step), address, {.timeout = timeout}).own;
+  std::vector<kernel::Agent*> agents =
+      cluster::delegate(*system_, name_of(step), address, {.timeout = timeout}).own;
   // In a group, those that are already there do not hold up the rest.
   const auto cannot = [step](const kernel::Agent* agent) {
     return !next_state(agent->state(), step);
@@ -147,7 +148,8 @@ void Runtime::resume(std::string_view address, Duration timeout) {
 }
 
 void Runtime::stop(std::string_view address, Duration drain) {
-  std::vector<kernel::Agent*> agents = cluster::delegate(*system_, "stop", address, {.timeout = drain}).own;
+  std::vector<kernel::Agent*> agents =
+      cluster::delegate(*system_, "stop", address, {.timeout = drain}).own;
   if (agents.empty()) return;
   std::erase_if(agents,
                 [](const kernel::Agent* agent) { return agent->state() == State::shutdown; });
@@ -159,7 +161,8 @@ void Runtime::stop(std::string_view address, Duration drain) {
 std::size_t Runtime::interrupt(std::string_view address, Duration timeout) {
   const kernel::Time deadline = kernel::after(timeout);
   std::vector<std::pair<const kernel::Agent*, Id>> tasks;
-  const cluster::Delegation others = cluster::delegate(*system_, "interrupt", address, {.timeout = timeout});
+  const cluster::Delegation others =
+      cluster::delegate(*system_, "interrupt", address, {.timeout = timeout});
   for (kernel::Agent* agent : others.own) {
     const kernel::Result why{Status::cancelled,
                              fmt::format("\"{}\" was interrupted", agent->name())};

@@ -42,7 +42,7 @@ struct RunOptions {
 struct Approval {
   std::string agent;
   Message message;
-  std::int64_t since;  // in nanoseconds since 1970
+  std::int64_t since;     // in nanoseconds since 1970
   std::string node = {};  // if it waits on another
 
   // The object that `plugbay approvals --json` prints.

@@ -87,7 +87,9 @@ std::vector<Agent*> System::start_order(bool observed, bool ships_last) const {
     std::erase_if(order, [count](std::size_t node) { return node >= count; });
   }
   // On a node, the link and the envoys outlast all who may send through them.
-  const auto distance = [&specs](std::size_t i) { return specs[i]->role == link_role ? 0 : specs[i]->is_envoy ? 1 : 2; };
+  const auto distance = [&specs](std::size_t i) {
+    return specs[i]->role == link_role ? 0 : specs[i]->is_envoy ? 1 : 2;
+  };
   if (placement && ships_last) std::ranges::stable_sort(order, {}, distance);
   std::vector<Agent*> agents;
   agents.reserve(count);

@@ -33,7 +33,8 @@ StateFolder::StateFolder(const fs::path& path)
   if (!fs::exists(root / ".gitignore")) {
     platform::write_private_file(
         root / ".gitignore",
-        is_ours ? "*\n" : "/host.lock\n/journal*\n/*dead-letters\n/plugin-*\n/node.json\n/node-arrivals\n");
+        is_ours ? "*\n"
+                : "/host.lock\n/journal*\n/*dead-letters\n/plugin-*\n/node.json\n/node-arrivals\n");
   }
   std::error_code still_loaded;  // on Windows, by a child of a host that was just killed
   fs::remove_all(copies(), still_loaded);

@@ -44,7 +44,10 @@ System::System(Setup setup, manifest::Problems& problems)
       loading{state.copies(), setup.helper},
       reporter(std::move(setup.log)),
       roster(first_roster(std::move(setup.manifest), loading, reporter, problems)),
-      placement(setup.node.empty() ? nullptr : std::make_unique<cluster::Placement>(setup.node, *roster.manifest, state.placement(), problems)),
+      placement(setup.node.empty()
+                    ? nullptr
+                    : std::make_unique<cluster::Placement>(setup.node, *roster.manifest,
+                                                           state.placement(), problems)),
       first_plan(make_plan(*roster.manifest, roster.libraries, problems, placement.get())),
       first_messages(roster.manifest->sends),
       journal(
@@ -73,7 +76,8 @@ System::System(Setup setup, manifest::Problems& problems)
   kernel.doors = &doors;
   kernel.on_tools_declared = [this] { doors.announce_change(); };
   if (placement) {
-    std::erase_if(first_messages, [this](const manifest::Send& send) { return !placement->sends(send); });
+    std::erase_if(first_messages,
+                  [this](const manifest::Send& send) { return !placement->sends(send); });
     cluster = std::make_unique<cluster::Cluster>(*this);
   }
   const Plan plan = std::exchange(first_plan, {});

@@ -122,10 +122,10 @@ std::vector<AgentStatus> Runtime::status(std::string_view address) const {
   std::vector<AgentStatus> all;
   for (const kernel::Agent* agent : agents) {
     const kernel::SpecPtr spec = agent->spec();
-    AgentStatus& status = all.emplace_back(
-        AgentStatus{agent->report(), agent->name(), spec->build.plugin, spec->build.version,
-                    spec->role, spec->process.has_value(),
-                    system_->probation.describe(spec->build.identity), spec->build.id, spec->is_envoy});
+    AgentStatus& status = all.emplace_back(AgentStatus{
+        agent->report(), agent->name(), spec->build.plugin, spec->build.version, spec->role,
+        spec->process.has_value(), system_->probation.describe(spec->build.identity),
+        spec->build.id, spec->is_envoy});
     status.stats = masked_stats(status.stats, system_->reporter);
   }
   cluster::complete_status(*system_, all);

@@ -27,8 +27,11 @@ bool all_have_finished(const System& system, bool watching) {
   if (system.cluster) {
     // A node that has nothing for the others' agents need not wait for them.
     const std::vector<Agent*> own = system.cluster->placed(false);
-    const auto is_agent = [](const Agent* each) { return each->spec()->kind == kernel::Kind::agent; };
-    if (!own.empty() && std::ranges::all_of(own, is_agent)) std::erase_if(agents, std::mem_fn(&Agent::is_envoy));
+    const auto is_agent = [](const Agent* each) {
+      return each->spec()->kind == kernel::Kind::agent;
+    };
+    if (!own.empty() && std::ranges::all_of(own, is_agent))
+      std::erase_if(agents, std::mem_fn(&Agent::is_envoy));
   }
   return !agents.empty() && std::ranges::all_of(agents, [watching](const Agent* agent) {
     if (agent->is_envoy()) return !agent->takes_mail();
@@ -80,7 +83,8 @@ void wait_for_end(System& system, const RunOptions& options) {
   do {
     system.kernel.changes.wait_until(kernel::never, [&] { return must_end() || may_be_idle(); });
   } while (!wait_briefly_for_rest(system, is_over));
-  if (system.cluster && system.stop_deadline.load() == kernel::never) cluster::wind_down(*system.cluster);
+  if (system.cluster && system.stop_deadline.load() == kernel::never)
+    cluster::wind_down(*system.cluster);
 }
 
 }  // namespace plugbay::runtime

@@ -15,7 +15,9 @@ from systems import BUILT
 from trials import Plan
 
 STREAMS = {
-    f"nodes: payloads of {name}": Scenario("stream", count=count, senders=1, bytes=size, window=window)
+    f"nodes: payloads of {name}": Scenario(
+        "stream", count=count, senders=1, bytes=size, window=window
+    )
     for name, size, count, window in (
         ("128 bytes", 128, 100_000, 512),
         ("4 KiB", 4 << 10, 40_000, 512),
@@ -40,7 +42,9 @@ def through_plugbay(nodes: Nodes, scenario: Scenario) -> str:
 def through_jetstream(nodes: Nodes, scenario: Scenario) -> str:
     nodes.server.start()
     command = [BUILT / "bin/jetstream_peer", *scenario.arguments()]
-    return subprocess.check_output(command, env={"NATS_URL": nodes.server.url}, text=True, timeout=PATIENCE)
+    return subprocess.check_output(
+        command, env={"NATS_URL": nodes.server.url}, text=True, timeout=PATIENCE
+    )
 
 
 def measure(_: str, plan: Plan) -> Iterator[Sample]:

@@ -129,7 +129,13 @@ def gateway_costs(figures: Figures, threads: int) -> Iterator[Target]:
 
 def node_speed(figures: Figures, threads: int) -> Iterator[Target]:
     for name in between_nodes.STREAMS:
-        yield Target(f"{name}, over jetstream", threads, figures.against(name, threads, "jetstream"), "at least", 0.7)
+        yield Target(
+            f"{name}, over jetstream",
+            threads,
+            figures.against(name, threads, "jetstream"),
+            "at least",
+            0.7,
+        )
 
 
 def measured_targets(rows: list[Row]) -> list[Target]:

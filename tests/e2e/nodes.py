@@ -9,7 +9,9 @@ import subprocess
 from harness import PATIENCE, eventually
 from system import LAUNCH, ROOT
 
-SERVER = shutil.which("nats-server", path=f"{os.environ['PATH']}:/usr/sbin:{ROOT}/build-nats/usr/sbin")
+SERVER = shutil.which(
+    "nats-server", path=f"{os.environ['PATH']}:/usr/sbin:{ROOT}/build-nats/usr/sbin"
+)
 STORE = "jetstream {store_dir: store}\n"
 
 

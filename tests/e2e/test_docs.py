@@ -96,12 +96,12 @@ def test_the_embedding_example_runs(site):
 
 
 @pytest.mark.parametrize(
-    "page", "teams models memory workflows tools oversight mcp http telemetry".split()
+    "page", "teams models memory workflows tools oversight mcp http telemetry nodes".split()
 )
 def test_the_manifests_in_the_pages_on_bundled_plugins_pass_check(site, page):
     (site.folder / "npx").symlink_to("/bin/true")  # which check only looks for
     site.env["PATH"] += f":{site.folder}"
-    site.env |= {"OPENAI_API_KEY": "key", "ANTHROPIC_API_KEY": "key"}
+    site.env |= {"OPENAI_API_KEY": "key", "ANTHROPIC_API_KEY": "key", "NATS_TOKEN": "token"}
     assert (manifests := blocks(f"docs/{page}.md", "yaml"))
     for manifest in manifests:
         site.write(manifest)

@@ -75,7 +75,13 @@ def test_a_crash_during_a_move_loses_nothing(site, nodes, victim):
 
 def test_a_move_that_cannot_be_made_leaves_the_agent_at_work(site, nodes):
     site.put("ledger", ledger("v1"))
-    nodes.start({**SPARE, "plugin_dirs": ["plugins"], "agents": {"near": on("a", "echo"), "far": on("b", "ledger")}})
+    nodes.start(
+        {
+            **SPARE,
+            "plugin_dirs": ["plugins"],
+            "agents": {"near": on("a", "echo"), "far": on("b", "ledger")},
+        }
+    )
     assert 'no node "d"' in site.refusal("move", "far", "d")
     assert '"c" is not running' in site.refusal("move", "far", "c")
     assert "cannot move" in site.refusal("move", "nats", "b")

@@ -16,7 +16,9 @@ def test_a_plain_client_asks_and_sends(site, nodes):
     nodes.start(PAIR)
     trace = "4bf92f3577b34da6a3ce929d0e0e4736"
     headers, body = eventually(
-        lambda: publish(nodes.server, "plugbay.ask.far", b"hello", traceparent=f"00-{trace}-00f067aa0ba902b7-01")
+        lambda: publish(
+            nodes.server, "plugbay.ask.far", b"hello", traceparent=f"00-{trace}-00f067aa0ba902b7-01"
+        )
     )
     assert body == b"hello" and headers["Plugbay-Trace"].replace("-", "") == trace
     binary = "application/octet-stream"
@@ -70,7 +72,9 @@ def certify(site, name, host):
     )
 
 
-@pytest.mark.parametrize(("host", "name"), [("IP:127.0.0.1", "127.0.0.1"), ("DNS:localhost", "localhost")])
+@pytest.mark.parametrize(
+    ("host", "name"), [("IP:127.0.0.1", "127.0.0.1"), ("DNS:localhost", "localhost")]
+)
 def test_tls_is_mutual(site, nodes, host, name):
     certify(site, "server", host)
     certify(site, "node", "DNS:node")
@@ -81,10 +85,15 @@ def test_tls_is_mutual(site, nodes, host, name):
     assert nodes.ask("a", "far", "hello") == "hello"
 
 
-@pytest.mark.parametrize(("host", "trusted"), [("IP:127.0.0.1", {}), ("DNS:other", {"ca_file": "server.pem"}), (None, {})])
+@pytest.mark.parametrize(
+    ("host", "trusted"),
+    [("IP:127.0.0.1", {}), ("DNS:other", {"ca_file": "server.pem"}), (None, {})],
+)
 def test_a_server_that_cannot_prove_itself_is_not_used(site, nodes, host, trusted):
     certify(site, "server", host or "DNS:none")
-    nodes.server.start(STORE + ('tls {cert_file: "../server.pem", key_file: "../server.key"}' if host else ""))
+    nodes.server.start(
+        STORE + ('tls {cert_file: "../server.pem", key_file: "../server.key"}' if host else "")
+    )
     nodes.write(PAIR, url=f"tls://127.0.0.1:{nodes.server.port}", **trusted)
     nodes.launch("a")
     eventually(lambda: "cannot connect" in nodes.errors("a") or "joined" in nodes.errors("a"))

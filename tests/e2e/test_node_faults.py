@@ -52,7 +52,10 @@ def test_a_request_outlasts_a_restart_of_its_receiver(site, nodes):
 def test_a_long_task_is_not_run_twice(site, nodes):
     nodes.start(PAIR)
     asking = site.spawn("ask", "far", "emit-and-wait gate", "--node", "a", "--timeout", "10min")
-    eventually(lambda: any(m["payload"] == "gate" for m in site.lines("log", "--node", "b")) or nodes.ps("b", "far")["active"])
+    eventually(
+        lambda: any(m["payload"] == "gate" for m in site.lines("log", "--node", "b"))
+        or nodes.ps("b", "far")["active"]
+    )
     for _ in range(2):
         before = nodes.errors().count("nats: connected")
         nodes.server.kill()
@@ -93,7 +96,10 @@ def test_replicas_on_a_dead_node_are_passed_over(site, nodes):
 
 def test_a_second_host_cannot_be_the_same_node(site, nodes):
     nodes.start(PAIR)
-    assert "running already" in site.command("run", "--node", "a", "--state-dir", "other", code=1).stderr
+    assert (
+        "running already"
+        in site.command("run", "--node", "a", "--state-dir", "other", code=1).stderr
+    )
     assert nodes.ask("b", "near", "hello") == "hello"
 
 

@@ -17,7 +17,9 @@ pytestmark = pytest.mark.linux
 def placed(config, **homes):
     manifest = yaml.safe_load((ROOT / "configs" / config).read_text())
     agents = manifest["agents"].items()
-    return {"agents": {name: entry | {"node": homes[name.replace("-", "_")]} for name, entry in agents}}
+    return {
+        "agents": {name: entry | {"node": homes[name.replace("-", "_")]} for name, entry in agents}
+    }
 
 
 def test_the_team_says_the_same_on_three_nodes(site, nodes):
@@ -67,7 +69,9 @@ def test_replies_streams_and_errors_come_back(site, nodes):
     assert nodes.ask("a", "near", "ask-three far n") == "n2n1n0"
     assert nodes.ask("a", "far", "defer 10") == "later"
     assert "refused" in site.refusal("ask", "far", "refuse", "--node", "a")
-    assert "the stream broke" in site.refusal("ask", "far", "stream 3 cut", "--stream", "--node", "a")
+    assert "the stream broke" in site.refusal(
+        "ask", "far", "stream 3 cut", "--stream", "--node", "a"
+    )
 
 
 def test_urgent_mail_from_afar_goes_first(site, nodes):
@@ -171,7 +175,10 @@ def test_a_tool_is_called_afar_or_on_each_node(site, nodes):
     tools = {"here": {"plugin": "calculator"}, "there": on("b", "calculator")}
     nodes.start({"agents": {"near": on("a", "echo")}, "tools": tools})
     for node, tool in [("a", "here"), ("b", "here"), ("a", "there")]:
-        assert site.command("call", tool, json.dumps({"expression": "6*7"}), "--node", node).stdout == "42\n"
+        assert (
+            site.command("call", tool, json.dumps({"expression": "6*7"}), "--node", node).stdout
+            == "42\n"
+        )
     assert nodes.ps("b", "there")["handled"] == 1
 
 

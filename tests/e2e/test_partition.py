@@ -23,24 +23,52 @@ class Network:
         self.holders = {}
         for name in ("hub", *names):
             # Within a user namespace, so that it needs no root.
-            making = ["unshare", "--user", "--map-root-user"] if name == "hub" else [*self.inside("hub"), "unshare"]
-            holder = subprocess.Popen([*making, "--net", "sh", "-c", "echo; exec sleep infinity"], stdout=subprocess.PIPE)
+            making = (
+                ["unshare", "--user", "--map-root-user"]
+                if name == "hub"
+                else [*self.inside("hub"), "unshare"]
+            )
+            holder = subprocess.Popen(
+                [*making, "--net", "sh", "-c", "echo; exec sleep infinity"], stdout=subprocess.PIPE
+            )
             site.processes.append(holder)
             if not holder.stdout.readline():
                 pytest.skip("this system does not let us make namespaces")
             self.holders[name] = holder.pid
         self.ip("hub", "link set lo up", f"address add {HUB}/32 dev lo")
         for number, name in enumerate(names, 1):
-            self.ip("hub", f"link add to-{name} type veth peer name out netns {self.holders[name]}",
-                    f"address add 10.0.{number}.1/24 dev to-{name}", f"link set to-{name} up")
-            self.ip(name, f"address add 10.0.{number}.2/24 dev out", "link set out up", f"route add default via 10.0.{number}.1")
+            self.ip(
+                "hub",
+                f"link add to-{name} type veth peer name out netns {self.holders[name]}",
+                f"address add 10.0.{number}.1/24 dev to-{name}",
+                f"link set to-{name} up",
+            )
+            self.ip(
+                name,
+                f"address add 10.0.{number}.2/24 dev out",
+                "link set out up",
+                f"route add default via 10.0.{number}.1",
+            )
 
     def inside(self, name):
-        return ["nsenter", "--target", str(self.holders[name]), "--user", "--net", "--preserve-credentials"]
+        return [
+            "nsenter",
+            "--target",
+            str(self.holders[name]),
+            "--user",
+            "--net",
+            "--preserve-credentials",
+        ]
 
     def ip(self, name, *commands):
         environment = {"PATH": os.environ["PATH"] + ":/usr/sbin"}
-        subprocess.run([*self.inside(name), "ip", "-batch", "-"], input="\n".join(commands) + "\n", text=True, check=True, env=environment)
+        subprocess.run(
+            [*self.inside(name), "ip", "-batch", "-"],
+            input="\n".join(commands) + "\n",
+            text=True,
+            check=True,
+            env=environment,
+        )
 
 
 def test_every_effect_is_seen_once_through_kills_restarts_and_partitions(site, nodes):
@@ -48,7 +76,9 @@ def test_every_effect_is_seen_once_through_kills_restarts_and_partitions(site, n
     nodes.server = Server(site.folder / "server", HUB, network.inside("hub"))
     nodes.inside = {node: network.inside(node) for node in "abc"}
     agents = {
-        "source": on("a", "spring", config={"count": 10**12}, outputs={"out": ["beside", "relay", "direct"]}),
+        "source": on(
+            "a", "spring", config={"count": 10**12}, outputs={"out": ["beside", "relay", "direct"]}
+        ),
         "beside": on("a", "ledger"),
         "home": on("a", "ledger"),
         "relay": on("b", "echo", outputs={"out": ["last", "home"]}),
@@ -85,9 +115,14 @@ def test_every_effect_is_seen_once_through_kills_restarts_and_partitions(site, n
 
     def is_drained():
         seen = nodes.ps("a")
-        return all(seen[name]["stats"] == seen["beside"]["stats"] for name in ("direct", "last", "home")) and not any(
-            seen[name]["queued"] + seen[name].get("unshipped", 0) for name in agents
-        ) and seen
+        return (
+            all(
+                seen[name]["stats"] == seen["beside"]["stats"]
+                for name in ("direct", "last", "home")
+            )
+            and not any(seen[name]["queued"] + seen[name].get("unshipped", 0) for name in agents)
+            and seen
+        )
 
     seen = eventually(is_drained)
     stats = seen["last"]["stats"]

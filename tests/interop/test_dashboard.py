@@ -4,8 +4,9 @@ import re
 import shutil
 
 import pytest
-from gateway import TOKEN, Gateway
+from gateway import TOKEN, Gateway, with_gateway
 from harness import PATIENCE, ledger
+from nodes import on
 from playwright.sync_api import expect, sync_playwright
 from system import ROOT
 from team import reasoner, scripted
@@ -188,3 +189,14 @@ def test_200_agents_do_not_overlap_and_can_be_walked_and_filtered(site, page):
     shoot(page, "200-agents")
     page.get_by_label("Filter agents").fill("WORKER3")
     expect(page.locator(".node")).to_have_count(19)
+
+
+def test_it_shows_the_agents_of_every_node(site, nodes, page):
+    agents = {"near": on("a", "echo", outputs={"out": "far"}), "far": on("b", "upper")}
+    nodes.start(with_gateway({"agents": agents}), patience="2s")
+    sign_in(page, Gateway(site))
+    node(page, "far").click()
+    expect(page.locator("#facts")).to_contain_text("Nodeb")
+    nodes.kill("b")
+    expect(node(page, "far")).to_contain_text("unreachable")
+    shoot(page, "nodes")

@@ -15,7 +15,8 @@ class Clients {
  private:
   void listen(const std::string& kind);
   void pass_on(const Message& message, std::string_view address, bool is_request);
-  void respond(const std::string& inbox, plugbay::Status status, std::string_view body, const plugbay::Message* reply);
+  void respond(const std::string& inbox, plugbay::Status status, std::string_view body,
+               const plugbay::Message* reply);
 
   Connection& connection_;
   common::Loop loop_;

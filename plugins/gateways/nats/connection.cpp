@@ -11,7 +11,8 @@ constexpr std::int64_t room_for_headers = 512;
 std::string reason_for(natsStatus status) {
   natsStatus last = NATS_OK;
   const char* const said = nats_GetLastError(&last);
-  const std::string_view detail = said != nullptr && last == status ? said : natsStatus_GetText(status);
+  const std::string_view detail =
+      said != nullptr && last == status ? said : natsStatus_GetText(status);
   // Without the place in the library's source.
   const std::size_t place = detail.starts_with('(') ? detail.find("): ") : std::string_view::npos;
   return std::string(place == std::string_view::npos ? detail : detail.substr(place + 3));
@@ -25,12 +26,14 @@ void check(natsStatus status) {
 
 Message make_message(const std::string& subject, std::string_view data, const char* reply_to) {
   natsMsg* message = nullptr;
-  check(natsMsg_Create(&message, subject.c_str(), reply_to, data.data(), static_cast<int>(data.size())));
+  check(natsMsg_Create(&message, subject.c_str(), reply_to, data.data(),
+                       static_cast<int>(data.size())));
   return Message(message);
 }
 
 std::string_view data_of(const Message& message) {
-  return {natsMsg_GetData(message.get()), static_cast<std::size_t>(natsMsg_GetDataLength(message.get()))};
+  return {natsMsg_GetData(message.get()),
+          static_cast<std::size_t>(natsMsg_GetDataLength(message.get()))};
 }
 
 std::string header_of(const Message& message, const char* name) {
@@ -58,7 +61,8 @@ std::string token_for(std::string_view name) {
   return token;
 }
 
-Connection::Connection(const plugbay::Handle& host, const Settings& given) : settings(given), host_(host) {
+Connection::Connection(const plugbay::Handle& host, const Settings& given)
+    : settings(given), host_(host) {
   configure();
   thread_ = std::thread([this] { keep_watch(); });
 }
@@ -91,17 +95,24 @@ void Connection::configure() {
   natsOptions_SetWriteDeadline(options, 10'000);
   natsOptions_SetSendAsap(options, true);
   natsOptions_SetFailRequestsOnDisconnect(options, true);
-  natsOptions_SetErrorHandler(options, [](natsConnection*, natsSubscription*, natsStatus, void*) {}, nullptr);
-  if (!settings.token.empty()) check(natsOptions_SetToken(options, std::string(common::trimmed(settings.token)).c_str()));
-  if (!settings.user.empty()) check(natsOptions_SetUserInfo(options, settings.user.c_str(), settings.password.c_str()));
+  natsOptions_SetErrorHandler(
+      options, [](natsConnection*, natsSubscription*, natsStatus, void*) {}, nullptr);
+  if (!settings.token.empty())
+    check(natsOptions_SetToken(options, std::string(common::trimmed(settings.token)).c_str()));
+  if (!settings.user.empty())
+    check(natsOptions_SetUserInfo(options, settings.user.c_str(), settings.password.c_str()));
   if (!settings.credentials.empty())
     check(natsOptions_SetUserCredentialsFromFiles(options, settings.credentials.c_str(), nullptr));
   const auto is_secure = [](const std::string& server) { return server.starts_with("tls://"); };
-  if (settings.ca_file.empty() && settings.cert_file.empty() && std::ranges::none_of(servers, is_secure)) return;
+  if (settings.ca_file.empty() && settings.cert_file.empty() &&
+      std::ranges::none_of(servers, is_secure))
+    return;
   check(natsOptions_SetSecure(options, true));
-  if (!settings.ca_file.empty()) check(natsOptions_LoadCATrustedCertificates(options, settings.ca_file.c_str()));
+  if (!settings.ca_file.empty())
+    check(natsOptions_LoadCATrustedCertificates(options, settings.ca_file.c_str()));
   if (!settings.cert_file.empty())
-    check(natsOptions_LoadCertificatesChain(options, settings.cert_file.c_str(), settings.key_file.c_str()));
+    check(natsOptions_LoadCertificatesChain(options, settings.cert_file.c_str(),
+                                            settings.key_file.c_str()));
 }
 
 // The library connects again by itself, but not the first time.
@@ -113,7 +124,8 @@ void Connection::keep_watch() {
     if (connection_ == nullptr) {
       natsConnection* made = nullptr;
       const natsStatus status = natsConnection_Connect(&made, options_.get());
-      if (status != NATS_OK) warn_once("cannot connect to its server, and keeps trying: " + reason_for(status));
+      if (status != NATS_OK)
+        warn_once("cannot connect to its server, and keeps trying: " + reason_for(status));
       connection_ = made;
     } else if (natsConnection_IsClosed(connection_)) {
       return host_.abort("its server no longer lets it in");
@@ -134,7 +146,8 @@ bool Connection::is_connected() const {
 }
 
 natsConnection* Connection::get() const {
-  if (!is_connected()) throw plugbay::Error(plugbay::Status::unreachable, "this node has no connection to the server");
+  if (!is_connected())
+    throw plugbay::Error(plugbay::Status::unreachable, "this node has no connection to the server");
   return connection_;
 }
 
@@ -150,7 +163,8 @@ std::uint64_t Connection::epoch() const {
 }
 
 std::size_t Connection::most_bytes() const {
-  return static_cast<std::size_t>(std::max(natsConnection_GetMaxPayload(get()) - room_for_headers, room_for_headers));
+  return static_cast<std::size_t>(
+      std::max(natsConnection_GetMaxPayload(get()) - room_for_headers, room_for_headers));
 }
 
 std::string Connection::subject(std::string_view kind, std::string_view rest) const {

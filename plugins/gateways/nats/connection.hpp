@@ -21,7 +21,8 @@ using Subscription = std::unique_ptr<natsSubscription, Destroy<natsSubscription_
 
 // Throws Status::unreachable, with the library's reason.
 void check(natsStatus status);
-Message make_message(const std::string& subject, std::string_view data, const char* reply_to = nullptr);
+Message make_message(const std::string& subject, std::string_view data,
+                     const char* reply_to = nullptr);
 std::string_view data_of(const Message& message);
 // Empty if it has none.
 std::string header_of(const Message& message, const char* name);

@@ -42,7 +42,8 @@ plugbay_status attempt(plugbay_output* out, const auto& body) {
 Link::Link(const plugbay::Handle& host, Connection& connection)
     : plugbay_link{},
       host_(host),
-      table_(static_cast<const plugbay_links*>(host.host().extension(plugbay::to_abi(PLUGBAY_LINK_NAME), PLUGBAY_LINK_REVISION))),
+      table_(static_cast<const plugbay_links*>(
+          host.host().extension(plugbay::to_abi(PLUGBAY_LINK_NAME), PLUGBAY_LINK_REVISION))),
       connection_(connection) {
   using Bytes = plugbay_bytes;
   using Out = plugbay_output*;
@@ -59,7 +60,9 @@ Link::Link(const plugbay::Handle& host, Connection& connection)
     return attempt(out, [&] { own(self)->remove_parcel(view(queue)); });
   };
   count = [](plugbay_link* self, Bytes queue, std::uint64_t* parcels, Out out) {
-    return attempt(out, [&] { *parcels = own(self)->streams_.count(own(self)->subject("mail", view(queue))); });
+    return attempt(out, [&] {
+      *parcels = own(self)->streams_.count(own(self)->subject("mail", view(queue)));
+    });
   };
   announce = [](plugbay_link* self, Bytes node, Bytes news, Out out) {
     return attempt(out, [&] { own(self)->announce_news(view(node), view(news)); });
@@ -67,8 +70,12 @@ Link::Link(const plugbay::Handle& host, Connection& connection)
   read_news = [](plugbay_link* self, Bytes node, Out out) {
     return attempt(out, [&] { return own(self)->news_of(view(node)); });
   };
-  call = [](plugbay_link* self, Bytes node, Bytes question, int (*goes_on)(const void*), const void* context, Out out) {
-    return attempt(out, [&] { return own(self)->call_node(view(node), view(question), [=] { return goes_on(context) != 0; }); });
+  call = [](plugbay_link* self, Bytes node, Bytes question, int (*goes_on)(const void*),
+            const void* context, Out out) {
+    return attempt(out, [&] {
+      return own(self)->call_node(view(node), view(question),
+                                  [=] { return goes_on(context) != 0; });
+    });
   };
   next_call = [](plugbay_link* self, Bytes node, Out caller, Out out) {
     return attempt(out, [&] { return own(self)->take_call(view(node), *caller); });
@@ -79,8 +86,10 @@ Link::Link(const plugbay::Handle& host, Connection& connection)
       check(natsConnection_PublishMsg(own(self)->connection_.get(), reply.get()));
     });
   };
-  if (table_ == nullptr) throw Error(Status::unsupported, "it cannot run with `isolation: process`");
-  if (table_->attach(host_.self(), this) == PLUGBAY_WRONG_STATE) throw Error(Status::bad_config, "a node can have only one link");
+  if (table_ == nullptr)
+    throw Error(Status::unsupported, "it cannot run with `isolation: process`");
+  if (table_->attach(host_.self(), this) == PLUGBAY_WRONG_STATE)
+    throw Error(Status::bad_config, "a node can have only one link");
 }
 
 Link::~Link() {
@@ -98,7 +107,8 @@ void Link::put_parcel(Name queue, std::string_view parcel) {
     if (error.status() == Status::full) streams_.discard_pieces(message);
     throw;
   }
-  if (connection_.is_connected()) natsConnection_Publish(connection_.get(), subject("bell", queue).c_str(), "", 0);
+  if (connection_.is_connected())
+    natsConnection_Publish(connection_.get(), subject("bell", queue).c_str(), "", 0);
 }
 
 Link::Reader& Link::reader_of(Name queue) {
@@ -112,7 +122,9 @@ std::string Link::peek_parcel(Name queue, bool continues, std::int64_t& age) {
   Reader& reader = reader_of(queue);
   if (!continues) reader.ahead = {};
   const auto now = std::chrono::steady_clock::now();
-  if (now - reader.found_empty < longest_without_look && !next_on(reader.bell, milliseconds_in_moment)) find_nothing();
+  if (now - reader.found_empty < longest_without_look &&
+      !next_on(reader.bell, milliseconds_in_moment))
+    find_nothing();
   while (next_on(reader.bell, 0)) {
   }
   reader.found_empty = {};
@@ -128,9 +140,10 @@ std::string Link::peek_parcel(Name queue, bool continues, std::int64_t& age) {
     find_nothing();
   }
   if (data_of(reader.last).size() >= worth_reading_ahead) {
-    reader.ahead = std::async(std::launch::async, [this, mail, after = natsMsg_GetSequence(reader.last.get())] {
-      return streams_.oldest(Streams::Which::mail, mail, after + 1);
-    });
+    reader.ahead = std::async(std::launch::async,
+                              [this, mail, after = natsMsg_GetSequence(reader.last.get())] {
+                                return streams_.oldest(Streams::Which::mail, mail, after + 1);
+                              });
   }
   age = streams_.age_of(reader.last).count();
   std::optional<std::string> parcel = streams_.unwrap(reader.last);
@@ -144,7 +157,8 @@ void Link::remove_parcel(Name queue) {
   Reader& reader = reader_of(queue);
   const Message taken = std::move(reader.last);
   // A server that has crashed may give the same number to another.
-  if (!taken || reader.epoch != connection_.epoch()) throw Error(Status::unreachable, "the connection was lost");
+  if (!taken || reader.epoch != connection_.epoch())
+    throw Error(Status::unreachable, "the connection was lost");
   streams_.erase(natsMsg_GetSequence(taken.get()));
   reader.has_removed = true;
   streams_.discard_pieces(taken);
@@ -153,7 +167,8 @@ void Link::remove_parcel(Name queue) {
 void Link::announce_news(Name node, std::string_view news) {
   Message message = streams_.wrap(subject("kept.node", node), news);
   streams_.store(message);
-  if (const Message earlier = std::exchange(last_news_, std::move(message))) streams_.discard_pieces(earlier);
+  if (const Message earlier = std::exchange(last_news_, std::move(message)))
+    streams_.discard_pieces(earlier);
 }
 
 std::string Link::news_of(Name node) {
@@ -170,7 +185,8 @@ std::string Link::unwrap_once(const Message& message) {
   return std::move(*bytes);
 }
 
-std::string Link::call_node(Name node, std::string_view question, const std::function<bool()>& goes_on) {
+std::string Link::call_node(Name node, std::string_view question,
+                            const std::function<bool()>& goes_on) {
   const std::uint64_t epoch = connection_.epoch();
   const std::string inbox = subject("answer", unique_token());
   const Subscription answers = connection_.subscribe(inbox);

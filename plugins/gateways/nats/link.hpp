@@ -38,7 +38,9 @@ class Link : plugbay_link {
   std::string call_node(Name node, std::string_view question, const std::function<bool()>& goes_on);
   std::string take_call(Name node, plugbay_output& caller);
   std::string unwrap_once(const Message& message);
-  std::string subject(std::string_view kind, Name name) const { return connection_.subject(kind, token_for(name)); }
+  std::string subject(std::string_view kind, Name name) const {
+    return connection_.subject(kind, token_for(name));
+  }
 
   const plugbay::Handle host_;
   const plugbay_links* const table_;

@@ -14,9 +14,13 @@ class Nats {
 
   void on_start(plugbay::Context& ctx) { parts_ = std::make_unique<Parts>(ctx.handle(), config); }
   void on_stop(plugbay::Context&) { parts_.reset(); }
-  void on_message(plugbay::Context&, const plugbay::Message&) const { common::refuse("it takes no mail"); }
+  void on_message(plugbay::Context&, const plugbay::Message&) const {
+    common::refuse("it takes no mail");
+  }
 
-  std::string stats() const { return parts_->connection.is_connected() ? R"({"connected":1})" : R"({"connected":0})"; }
+  std::string stats() const {
+    return parts_->connection.is_connected() ? R"({"connected":1})" : R"({"connected":0})";
+  }
 
  private:
   struct Parts {

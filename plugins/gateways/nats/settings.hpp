@@ -22,8 +22,10 @@ struct Settings {
   plugbay::Duration patience = std::chrono::seconds(10);
 
   static void describe(plugbay::Fields<Settings>& fields) {
-    fields.optional("url", &Settings::url, "Or several, with commas. By default $NATS_URL, or port 4222 here");
-    fields.optional("namespace", &Settings::space, "Sets this system apart from others on the server")
+    fields.optional("url", &Settings::url,
+                    "Or several, with commas. By default $NATS_URL, or port 4222 here");
+    fields
+        .optional("namespace", &Settings::space, "Sets this system apart from others on the server")
         .set("pattern", "^[A-Za-z0-9_-]{1,64}$");
     fields.optional("token", &Settings::token).secret();
     fields.optional("user", &Settings::user);
@@ -33,17 +35,24 @@ struct Settings {
     fields.optional("cert_file", &Settings::cert_file, "This node's own certificate").path();
     fields.optional("key_file", &Settings::key_file, "And its key").path();
     fields.optional("replicas", &Settings::replicas, "Servers that hold each stream").min(1).max(5);
-    fields.optional("patience", &Settings::patience, "With a silent node, before requests to it fail; 10s by default");
+    fields.optional("patience", &Settings::patience,
+                    "With a silent node, before requests to it fail; 10s by default");
   }
 
   void check(plugbay::Mistakes& mistakes) const {
-    if (url.find('@') != std::string::npos) mistakes.add({"url"}, "put its secret in `password` or `token`");
+    if (url.find('@') != std::string::npos)
+      mistakes.add({"url"}, "put its secret in `password` or `token`");
     for (const std::string& server : servers()) {
-      if (server.find("://") != std::string::npos && !server.starts_with("nats://") && !server.starts_with("tls://"))
+      if (server.find("://") != std::string::npos && !server.starts_with("nats://") &&
+          !server.starts_with("tls://"))
         mistakes.add({"url"}, "it must begin with nats:// or tls://");
     }
-    for (const auto& [key, file] : {std::pair("credentials", &credentials), {"ca_file", &ca_file}, {"cert_file", &cert_file}, {"key_file", &key_file}}) {
-      if (!file->empty() && !std::filesystem::is_regular_file(*file)) mistakes.add({key}, "there is no such file");
+    for (const auto& [key, file] : {std::pair("credentials", &credentials),
+                                    {"ca_file", &ca_file},
+                                    {"cert_file", &cert_file},
+                                    {"key_file", &key_file}}) {
+      if (!file->empty() && !std::filesystem::is_regular_file(*file))
+        mistakes.add({key}, "there is no such file");
     }
     if (cert_file.empty() != key_file.empty()) mistakes.add({}, "give both cert_file and key_file");
     if (user.empty() != password.empty()) mistakes.add({}, "give both user and password");
@@ -52,9 +61,12 @@ struct Settings {
 
   std::vector<std::string> servers() const {
     const char* const usual = std::getenv("NATS_URL");
-    std::istringstream list(!url.empty() ? url : usual != nullptr && *usual != 0 ? usual : "nats://127.0.0.1:4222");
+    std::istringstream list(!url.empty()                      ? url
+                            : usual != nullptr && *usual != 0 ? usual
+                                                              : "nats://127.0.0.1:4222");
     std::vector<std::string> all;
-    for (std::string each; std::getline(list, each, ',');) all.emplace_back(common::trimmed(each, " /"));
+    for (std::string each; std::getline(list, each, ',');)
+      all.emplace_back(common::trimmed(each, " /"));
     return all;
   }
 };

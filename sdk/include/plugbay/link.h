@@ -1,5 +1,5 @@
-/* The host's extension for a plugin that joins it to other nodes. The host decides what crosses, and
- * removes duplicates; the plugin only stores and carries bytes, of any size. */
+/* The host's extension for a plugin that joins it to other nodes. The host decides what crosses,
+ * and removes duplicates; the plugin only stores and carries bytes, of any size. */
 #ifndef PLUGBAY_LINK_H
 #define PLUGBAY_LINK_H
 
@@ -8,8 +8,9 @@
 #define PLUGBAY_LINK_NAME "plugbay.link"
 #define PLUGBAY_LINK_REVISION 1
 
-/* Each function is called on many threads at once, and all but `call` return within seconds. It writes its result
- * or the reason for a failure to `out`. PLUGBAY_UNREACHABLE leaves open whether it took effect. */
+/* Each function is called on many threads at once, and all but `call` return within seconds. It
+ * writes its result or the reason for a failure to `out`. PLUGBAY_UNREACHABLE leaves open whether
+ * it took effect. */
 typedef struct plugbay_link {
   uint32_t size;
   uint32_t reserved;
@@ -21,8 +22,8 @@ typedef struct plugbay_link {
   /* For one thread at a time: the oldest parcel and its age, or PLUGBAY_NOT_FOUND after a moment;
    * and the removal of the one that it last gave. `continues` is 1 if nobody else can have read the
    * queue since the last peek, so that the link may read ahead. */
-  plugbay_status (*peek)(struct plugbay_link* self, plugbay_bytes queue, int continues, int64_t* age,
-                         plugbay_output* out);
+  plugbay_status (*peek)(struct plugbay_link* self, plugbay_bytes queue, int continues,
+                         int64_t* age, plugbay_output* out);
   plugbay_status (*remove)(struct plugbay_link* self, plugbay_bytes queue, plugbay_output* out);
   plugbay_status (*count)(struct plugbay_link* self, plugbay_bytes queue, uint64_t* parcels,
                           plugbay_output* out);
@@ -36,7 +37,8 @@ typedef struct plugbay_link {
    * moment, if nobody has called. A node listens from its first next_call. A caller asks `goes_on`
    * after each moment without an answer, and gives up with PLUGBAY_TIMED_OUT if that returns 0. */
   plugbay_status (*call)(struct plugbay_link* self, plugbay_bytes node, plugbay_bytes question,
-                         int (*goes_on)(const void* context), const void* context, plugbay_output* out);
+                         int (*goes_on)(const void* context), const void* context,
+                         plugbay_output* out);
   plugbay_status (*next_call)(struct plugbay_link* self, plugbay_bytes node, plugbay_output* caller,
                               plugbay_output* out);
   plugbay_status (*answer)(struct plugbay_link* self, plugbay_bytes caller, plugbay_bytes answer,

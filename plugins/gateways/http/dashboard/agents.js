@@ -52,6 +52,8 @@ function showSelected() {
     ["Mail", `${sum.handled.toLocaleString("en")} handled, ${sum.queued.toLocaleString("en")} queued, ${counted(sum.dead_letters, "dead letter")}`],
     ["Changes", `${counted(sum.reloads, "reload")}, ${counted(sum.restarts, "restart")}`],
   ];
+  const homes = new Set(instancesOf.get(selected).map((each) => agents.get(each)?.node).filter(Boolean));
+  if (homes.size > 0) facts.push(["Node", [...homes].join(", ")]);
   const cells = facts.flatMap(([term, text, mood]) => [["dt", term, term], ["dd", `of ${term}`, text, mood]]);
   showList(byId("facts"), cells, (cell) => cell[1], ([tag]) => element(tag), (node, [, , text, mood = ""]) => {
     setText(node, text);
@@ -68,7 +70,7 @@ function showAgents() {
   const newRow = () => element("tr", {}, ...Array.from({ length: 10 }, () => element("td")));
   showList(byId("agent-rows"), all.filter((agent) => isShown(agent.name)), (agent) => agent.name, newRow, (row, agent) => {
     const counts = ["queued", "handled", "dead_letters", "restarts", "reloads"].map((key) => agent[key].toLocaleString("en"));
-    [agent.name, `${agent.plugin} ${agent.version}`, agent.build ?? "", stateOf(agent), compact(agent.rate), ...counts]
+    [agent.node ? `${agent.name} on ${agent.node}` : agent.name, `${agent.plugin} ${agent.version}`, agent.build ?? "", stateOf(agent), compact(agent.rate), ...counts]
       .forEach((text, index) => setText(row.cells[index], text));
     row.cells[3].className = moodOf(agent);
   });

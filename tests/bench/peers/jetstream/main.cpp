@@ -23,7 +23,8 @@ void check(natsStatus status) {
 class Side {
  public:
   Side(const char* own, const bench::Scenario& scenario)
-      : window_(static_cast<int>(std::clamp<std::uint64_t>(bytes_under_way / scenario.bytes, 1, scenario.window))),
+      : window_(static_cast<int>(
+            std::clamp<std::uint64_t>(bytes_under_way / scenario.bytes, 1, scenario.window))),
         payload_(scenario.bytes, 'x') {
     natsOptions* options = nullptr;
     natsConnection* connection = nullptr;
@@ -50,13 +51,17 @@ class Side {
 
   void put(const char* subject, bench::Value value) {
     bench::write_front(payload_, value);
-    check(js_PublishAsync(context_, subject, payload_.data(), static_cast<int>(payload_.size()), nullptr));
+    check(js_PublishAsync(context_, subject, payload_.data(), static_cast<int>(payload_.size()),
+                          nullptr));
   }
 
   void take(std::uint64_t count, const auto& use) {
     while (count > 0) {
       natsMsgList batch{};
-      check(natsSubscription_Fetch(&batch, subscription_, static_cast<int>(std::min<std::uint64_t>(count, static_cast<std::uint64_t>(window_))), patience_ms, nullptr));
+      check(natsSubscription_Fetch(
+          &batch, subscription_,
+          static_cast<int>(std::min<std::uint64_t>(count, static_cast<std::uint64_t>(window_))),
+          patience_ms, nullptr));
       for (int index = 0; index < batch.Count; ++index, --count) {
         use(bench::read_front({natsMsg_GetData(batch.Msgs[index]), sizeof(bench::Value)}));
         check(natsMsg_Ack(batch.Msgs[index], nullptr));
@@ -82,10 +87,12 @@ int main(int argc, char** argv) {
   bench::Report report;
   bench::Tally tally;
   if (arguments.first == "stream") {
-    const std::jthread reader([&] { far.take(count, [&](bench::Value value) { tally.add(value); }); });
+    const std::jthread reader(
+        [&] { far.take(count, [&](bench::Value value) { tally.add(value); }); });
     for (bench::Value value = 1; value <= count; ++value) near.put("far", value);
   } else {
-    const std::jthread relay([&] { far.take(count, [&](bench::Value token) { far.put("near", token + 1); }); });
+    const std::jthread relay(
+        [&] { far.take(count, [&](bench::Value token) { far.put("near", token + 1); }); });
     near.put("far", 1);
     near.take(count, [&](bench::Value token) {
       tally.add(token);
