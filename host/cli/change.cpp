@@ -137,6 +137,8 @@ class Apply final : public Change {
   }
 
   Exit run() override {
+    target.reach = Target::Reach::one_node;
+
     // Given only its state folder, the host is to read the manifest that it runs.
     const bool is_named = target.state_dir_option.empty() || target.manifest != Target().manifest;
     try {

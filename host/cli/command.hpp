@@ -26,7 +26,8 @@ struct Target {
   std::string manifest = "plugbay.yaml";
   std::string state_dir_option;
   std::string node;
-  bool takes_any_node = true;  // that runs here, if no plain host does
+  // Without --node, and with no plain host: any that runs here, the only one, or none.
+  enum class Reach { any_node, one_node, no_node } reach = Reach::any_node;
 
   std::filesystem::path state_dir() const;
 };

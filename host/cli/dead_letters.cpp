@@ -39,6 +39,7 @@ class DeadLetters final : public Command {
   }
 
   Exit run() override {
+    target.reach = Target::Reach::one_node;
     const StoredLog log(target.state_dir(), StoredLog::Which::dead_letters);
     if (!retry_) {
       journal::each_dead_letter(*log.source, log.options, json_ ? print_as_json : print_as_text);

@@ -58,7 +58,7 @@ Exit Hosting::host(Target target, const std::function<Outcome(Runtime&)>& run) c
   platform::report_crashes(kernel::describe_current_call, runtime::copies_folder);
   const Level least = verbose ? Level::debug : Level::info;
   if (log_format == "json") speak_json();
-  target.takes_any_node = false;
+  target.reach = Target::Reach::no_node;
   Builder builder(target.manifest);
   if (!target.node.empty()) builder.node(target.node);
   if (!added_service.empty()) builder.plugin(added_service, added_service, {.kind = Kind::service});

@@ -56,7 +56,7 @@ class Stop final : public LifecycleStep {
 
   Exit run() override {
     if (has_name_ && timeout_ == Duration::zero()) timeout_ = default_drain;
-    target.takes_any_node = has_name_;  // which one would it end?
+    if (!has_name_) target.reach = Target::Reach::one_node;
     call(has_name_ ? "stop" : "stop-host");
     return Exit::done;
   }

@@ -34,6 +34,7 @@ class Log final : public Command {
   }
 
   Exit run() override {
+    target.reach = Target::Reach::one_node;
     const StoredLog history(target.state_dir(), StoredLog::Which::history, run_);
     if (!trace_text_.empty()) trace_ = find_trace(history, trace_text_);
     journal::Reader reader(*history.source, history.options);

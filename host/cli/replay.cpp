@@ -32,6 +32,7 @@ class Replay final : public Command {
       throw UsageError("--plugin needs the NAME of the agent that it is a build of");
     if (!plugin_.empty() && !std::filesystem::exists(plugin_))
       throw UsageError("--plugin: " + plugin_ + " does not exist");
+    target.reach = Target::Reach::one_node;
     const StoredLog history(target.state_dir(), StoredLog::Which::history, run_);
     const CheckedManifest checked(
         target.manifest, [this](manifest::Manifest& manifest) { use_other_build(manifest); });

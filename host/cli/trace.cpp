@@ -24,6 +24,8 @@ class Trace final : public Command {
 
   Exit run() override {
     if (mermaid_ && as_test_) throw UsageError("choose --mermaid or --as-test");
+    if (as_test_ || run_ != 0 || !control::host_is_running(target.state_dir()))
+      target.reach = Target::Reach::one_node;
     const StoredLog history(target.state_dir(), StoredLog::Which::history, run_);
     const bool asks_nodes = history.is_of_running_node && !as_test_;
     const Id trace = find_trace(history, id_);

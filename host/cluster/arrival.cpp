@@ -4,6 +4,7 @@
 #include <plugbay/lookup.hpp>
 
 #include "cluster/move.hpp"
+#include "isolation/trial.hpp"
 #include "kernel/swap.hpp"
 #include "text/text.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 using kernel::Agent;
 using Phase = Move::Phase;
 
-kernel::SpecPtr real_spec(runtime::System& system, const std::string& name) {
+runtime::PlannedAgent planned_here(runtime::System& system, const std::string& name) {
   const runtime::Roster roster = system.current_roster();
   const std::string entry_name = system.agents_at(name).front()->spec()->name;
   const auto& entries = roster.manifest->agents;
@@ -26,7 +27,13 @@ kernel::SpecPtr real_spec(runtime::System& system, const std::string& name) {
   plan.add(*entry, *roster.manifest, roster.libraries.at(entry->library), problems);
   problems.throw_if_any();
   for (const std::string& secret : plan.secrets) system.reporter.add_secret(secret);
-  return plan.agents.front().spec;
+  return plan.agents.front();
+}
+
+std::optional<kernel::SavedState> state_in(const Json& cargo) {
+  if (!json_at(cargo, "state").is_string()) return std::nullopt;
+  return kernel::SavedState{static_cast<std::uint32_t>(integer_at(cargo, "version")),
+                            text::from_base64(text_at(cargo, "state"))};
 }
 
 bool has_arrived(const Cluster& cluster, const std::string& name, const Move& move) {
@@ -64,13 +71,20 @@ void unpack(Cluster& cluster, Agent& agent, const Json& cargo) {
 
 }  // namespace
 
-void check_can_take(Cluster& cluster, const std::string& name, std::string_view version) {
-  const kernel::SpecPtr spec = real_spec(cluster.system, name);
+void check_can_take(Cluster& cluster, const std::string& name, std::string_view version,
+                    const Json& cargo) {
+  const runtime::PlannedAgent planned = planned_here(cluster.system, name);
   if (cluster.kernel.stopping) throw Error(Status::stopped, "that node is stopping");
-  if (spec->build.version == version) return;
-  throw Error(Status::bad_plugin,
-              fmt::format("the node {} has version {} of its plugin, not {}",
-                          text::quoted(cluster.placement.own()), spec->build.version, version));
+  if (planned.spec->build.version != version) {
+    throw Error(Status::bad_plugin, fmt::format("the node {} has version {} of its plugin, not {}",
+                                                text::quoted(cluster.placement.own()),
+                                                planned.spec->build.version, version));
+  }
+  if (planned.plugin->copy() == nullptr) return;
+  isolation::try_out(
+      *planned.plugin->proxy(planned.spec->process.value_or(kernel::ProcessLimits())),
+      *planned.spec, state_in(cargo))
+      .throw_if_failed();
 }
 
 void begin_arrival(Cluster& cluster, const std::string& name, Move move) {
@@ -94,11 +108,9 @@ void finish_arrival(Cluster& cluster, const std::string& name, const Move& move)
   const std::lock_guard closed(cluster.queues_mutex);
   const std::set<Id> gathered = cluster.inbound.close(name);
   const Json cargo = move.cargo;
-  kernel::Replacement real{&agent, real_spec(cluster.system, name)};
+  kernel::Replacement real{&agent, planned_here(cluster.system, name).spec};
   real.with_state = [&](std::optional<kernel::SavedState>& state) {
-    if (json_at(cargo, "state").is_string())
-      state = {static_cast<std::uint32_t>(integer_at(cargo, "version")),
-               text::from_base64(text_at(cargo, "state"))};
+    state = state_in(cargo);
     record_arrival(cluster, agent, *real.spec, state);
     cluster.placement.record(name, Move{move.home, move.node, move.epoch});
   };

@@ -40,7 +40,7 @@ Json carry_out(Cluster& cluster, const Json& call) {
   if (operation == "move") {
     move_instance(cluster, name, std::string(text_at(call, "node")));
   } else if (operation == "can-take") {
-    check_can_take(cluster, name, text_at(call, "version"));
+    check_can_take(cluster, name, text_at(call, "version"), json_at(call, "cargo"));
   } else if (operation == "park") {
     park(cluster, name, std::chrono::milliseconds(integer_at(call, "ms")));
   } else if (operation == "gather") {

@@ -1,5 +1,7 @@
 #include "cluster/cluster.hpp"
 
+#include <fmt/format.h>
+
 #include <plugbay/lookup.hpp>
 
 #include "cluster/calls.hpp"
@@ -17,10 +19,27 @@ using namespace std::chrono_literals;
 constexpr auto watch_period = 100ms;
 constexpr auto beat_period = 500ms;
 
+// Its state would be dropped here, while it began again there.
+void refuse_to_strand_state(const kernel::Past& past, const Placement& placement) {
+  for (const auto& [name, agent] : past.agents) {
+    const std::string node = placement.node_of(name);
+    if (node.empty() || node == placement.own() || placement.move_of(name) ||
+        agent.has(kernel::runs_elsewhere) || !agent.has(kernel::saves) ||
+        (!agent.state && agent.takes.empty()))
+      continue;
+    throw Error(Status::wrong_state,
+                fmt::format("{} has its state on this node, but the manifest now puts it on {}; "
+                            "put it back and use "
+                            "`plugbay move`, or drop all state with `run --fresh`",
+                            text::quoted(name), text::quoted(node)));
+  }
+}
+
 }  // namespace
 
 Cluster::Cluster(runtime::System& owner)
     : system(owner), kernel(owner.kernel), placement(*owner.placement) {
+  refuse_to_strand_state(system.journal.opening().past, placement);
   kernel.abroad = this;
   for (const std::string& node : placement.others())
     kernel.registry.add(kernel, courier_for(node), courier_name(node));

@@ -34,7 +34,8 @@ Json survey(Cluster& cluster) {
   if (marks.begin()->value().is_null()) return {};
   for (const auto& [name, node] : cluster.placement.all()) {
     if (marks.contains(node) || cluster.peers.view(node).has_left) continue;
-    if ((marks[node] = cluster.peers.call(node, "idle", {}, 2s)).is_null()) return {};
+    marks[node] = cluster.peers.call(node, "idle", {}, 2s);
+    if (marks[node].is_null()) return {};
   }
   return marks;
 }

@@ -47,6 +47,23 @@ JsonObject cargo_of(Cluster& cluster, const Agent& agent,
   return cargo;
 }
 
+// Once it has left there is no way back, so the other node first tries its state as it is now.
+void try_out_on(Cluster& cluster, Agent& agent, const std::string& node) {
+  const auto state = std::make_shared<std::optional<kernel::SavedState>>();
+  if (agent.spec()->build.saves) {
+    const kernel::CommandPtr sample = agent.sample_state(state);
+    if (!cluster.system.wait(kernel::after(default_drain), [&] { return sample->done(); })) {
+      sample->withdraw();
+      throw Error(Status::timed_out, "it is too busy to give its state");
+    }
+  }
+  cluster.peers.call(node, "can-take",
+                     {{"name", agent.name()},
+                      {"version", agent.spec()->build.version},
+                      {"cargo", cargo_of(cluster, agent, *state)}},
+                     step_time);
+}
+
 void become_envoy(Cluster& cluster, Agent& agent, const std::string& node) {
   const std::string& name = agent.name();
   const std::optional<Move> before = cluster.placement.move_of(name);
@@ -128,9 +145,8 @@ void move_instance(Cluster& cluster, const std::string& name, const std::string&
   if (agent.is_envoy())
     throw Error(Status::wrong_state, text::quoted(name) + " has just been moved");
   if (!agent.takes_mail()) agent.why_closed().throw_if_failed();
-  cluster.peers.call(node, "can-take", {{"name", name}, {"version", agent.spec()->build.version}},
-                     step_time);
   try {
+    try_out_on(cluster, agent, node);
     cluster.peers.read_news();
     park_others(cluster, name, lease);
     become_envoy(cluster, agent, node);
@@ -170,10 +186,10 @@ void follow_move(Cluster& cluster, const std::string& name, Move move) {
       (move.epoch == known.epoch && known.phase == Phase::watching && move.phase == Phase::done);
   if (agent == nullptr || !is_news || move.home != placement.home_of(name)) return;
   if (move.node == placement.own() && move.phase != Phase::done) return;  // it will be told
-  if (move.node == placement.own() || !agent->is_envoy()) {
+  if ((move.node == placement.own()) == agent->is_envoy()) {
     throw Error(Status::wrong_state,
                 fmt::format("{} was moved to {}, which this node's state folder does not show; put "
-                            "that node into the manifest",
+                            "that node into the manifest, or start over in another namespace",
                             text::quoted(name), text::quoted(move.node)));
   }
   if (move.phase != Phase::done) move.phase = Phase::watching;

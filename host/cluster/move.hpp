@@ -16,7 +16,8 @@ void follow_moves(Cluster& cluster);
 void follow_move(Cluster& cluster, const std::string& name, Move move);
 
 // The new node's steps, in arrival.cpp.
-void check_can_take(Cluster& cluster, const std::string& name, std::string_view version);
+void check_can_take(Cluster& cluster, const std::string& name, std::string_view version,
+                    const Json& cargo);
 void begin_arrival(Cluster& cluster, const std::string& name, Move move);
 void finish_arrival(Cluster& cluster, const std::string& name, const Move& move);
 

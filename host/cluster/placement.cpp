@@ -80,12 +80,15 @@ void Placement::check(const manifest::Manifest& manifest, manifest::Problems& pr
     if (entry.nodes.empty() && entry.kind == kernel::Kind::agent)
       problems.add(entry.name.where,
                    name + " needs a `node`; only tools and services can run on every one");
-    if (!entry.nodes.empty() && (placed += entry.replicas) > most_placed)
+    placed += entry.nodes.empty() ? 0 : entry.replicas;
+    if (placed > most_placed)
       problems.fail(entry.name.where,
                     fmt::format("this is past the limit of {} instances with a node", most_placed));
     for (std::size_t i = 0; i < (entry.nodes.empty() ? 1 : entry.replicas); ++i) {
-      const std::string home = home_of(name_at(entry, i));
-      if (home.empty() || (!entry.nodes.empty() && home == home_at(entry, i))) continue;
+      const std::string instance = name_at(entry, i);
+      const std::string wanted = entry.nodes.empty() ? "" : home_at(entry, i);
+      if (home_of(instance).empty() || wanted == home_of(instance) || wanted == node_of(instance))
+        continue;
       problems.add(entry.name.where,
                    name + " cannot change its node while it runs; use `plugbay move`");
       break;
@@ -99,6 +102,9 @@ void Placement::follow(const manifest::Manifest& manifest) {
   for (const manifest::AgentEntry& entry : manifest.agents) {
     for (std::size_t i = 0; !entry.nodes.empty() && i < entry.replicas; ++i)
       homes_.emplace(name_at(entry, i), home_at(entry, i));
+  }
+  for (auto& [name, move] : moves_) {
+    if (homes_.contains(name) && homes_.at(name) == move.node) move.home = move.node;
   }
   std::erase_if(moves_, [this](const auto& move) {
     const auto home = homes_.find(move.first);

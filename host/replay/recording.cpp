@@ -187,7 +187,7 @@ class Player {
     } else if (record.is<journal::Noted>()) {
       const Note note = record.as<journal::Noted>().note;
       const bool starts = note.kind == Note::Kind::started || note.kind == Note::Kind::resumed;
-      if (note.agent != name_ || !starts) return;
+      if (note.agent != name_ || !starts || past().has(kernel::runs_elsewhere)) return;
       // Without saved state, a new instance remembers nothing.
       must_begin_ = must_begin_ || !past().has(kernel::saves);
       if (note.kind == Note::Kind::started && ++starts_ == 1 && !has_begun_ && note.second == 0) {

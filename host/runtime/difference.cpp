@@ -37,7 +37,7 @@ std::vector<std::string> needs_rewiring(const Spec& from, const Spec& to) {
   compare("timeout", &Spec::timeout);
   compare("restart", &Spec::restart);
   compare("approval", &Spec::approval);
-  if (from.build.identity == to.build.identity && from.tags == to.tags &&
+  if (!to.is_envoy && from.build.identity == to.build.identity && from.tags == to.tags &&
       from.masked_config == to.masked_config)
     compare("description", &Spec::offer);
   return keys;
@@ -71,7 +71,9 @@ Difference compare(const kernel::Registry& registry, const Plan& plan) {
         kept.insert(agent);
         compare_running({&planned, std::move(name), agent}, difference);
       } else if (planned.spec->parent.empty()) {
-        difference.lines.push_back(fmt::format("+ {}: {}", name, build_text(planned.spec->build)));
+        difference.lines.push_back(fmt::format(
+            "+ {}: {}", name,
+            planned.spec->is_envoy ? "on another node" : build_text(planned.spec->build)));
         difference.added.push_back({&planned, std::move(name)});
       }
     }

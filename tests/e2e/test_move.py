@@ -1,6 +1,7 @@
 """`plugbay move`."""
 
 import random
+import shutil
 import time
 
 import pytest
@@ -94,3 +95,53 @@ def test_a_move_that_cannot_be_made_leaves_the_agent_at_work(site, nodes):
 def test_one_host_has_nowhere_to_move_to(site):
     site.start(SPARE)
     assert "--node" in site.refusal("move", "far", "c")
+
+
+def test_the_word_counts_move_along_and_replay(site, nodes):
+    agents = {"count": on("a", "count-words", outputs={"out": "print"}), "print": on("b", "print")}
+    nodes.start({"agents": agents})
+    assert nodes.ask("a", "count", "x\ny\nx") == "3"
+    site.command("move", "count", "b")
+    assert nodes.ask("b", "count", "x") == "4"
+    assert "the same over 1" in site.command("replay", "count", "--node", "b").stdout
+    site.command("stop", "count")
+    eventually(lambda: nodes.output("b") == b"3 x\n1 y\n")
+
+
+def test_it_stays_if_the_other_node_cannot_take_its_state(site, nodes):
+    site.put("ledger", ledger("throws-in-restore"))
+    nodes.start(SPARE, "abc")
+    assert "thrown in restore" in site.refusal("move", "far", "c")
+    assert nodes.ask("a", "far", "hello") == "throws-in-restore 1"
+
+
+def test_the_manifest_can_follow_a_move_but_not_make_one(site, nodes):
+    def placing(node):
+        far = on(node, "ledger", persist=True)
+        return {"nodes": ["b"], "agents": {"near": on("a", "echo"), "far": far}}
+
+    nodes.start(placing("b"))
+    assert nodes.ask("a", "far", "hello") == "v1 1"
+    nodes.write(placing("a"))
+    assert "give --node with one of a, b" in site.command("apply", code=2).stderr
+    assert "plugbay move" in site.command("apply", "--node", "a", code=2).stderr
+    nodes.stop(*"ab")
+    assert "has its state on this node" in site.refusal("run", "--node", "b")
+    nodes.start(placing("b"))
+    site.command("move", "far", "a")
+    nodes.write(placing("a"))
+    for node in "ab":
+        assert "far" not in site.command("apply", "--node", node).stdout
+    nodes.stop(*"ab")
+    nodes.join(*"ab")
+    assert nodes.ask("b", "far", "hello") == "v1 2"
+
+
+def test_nodes_without_their_folders_start_if_the_agent_is_home_again(site, nodes):
+    nodes.start(SPARE)
+    for node in "ab":
+        site.command("move", "far", node)
+    nodes.stop(*"ab")
+    shutil.rmtree(site.folder / ".plugbay")
+    nodes.join(*"ab")
+    assert nodes.ask("a", "far", "hello") == "v1 1"

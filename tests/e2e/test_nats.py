@@ -66,7 +66,8 @@ def test_credentials_are_given_and_kept_secret(site, nodes, keys):
 def certify(site, name, host):
     subprocess.run(
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
-        f" -subj /CN={name} -addext subjectAltName={host} -keyout {name}.key -out {name}.pem".split(),
+        f" -subj /CN={name}"
+        f" -addext subjectAltName={host} -keyout {name}.key -out {name}.pem".split(),
         cwd=site.folder,
         check=True,
     )

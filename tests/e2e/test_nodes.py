@@ -208,3 +208,9 @@ def test_a_node_replays_alone(site, nodes):
 def test_a_manifest_that_no_node_can_run_is_refused(site, manifest, words):
     site.write(manifest)
     assert words in site.command("run", "--node", "a", code=2).stderr
+
+
+def test_check_says_what_runs_where(site):
+    site.write({"agents": {"x": on("a", "echo"), "y": {"plugin": "echo"}}})
+    said = site.command("check").stdout
+    assert "on a: x" in said and "refuses: y" in said

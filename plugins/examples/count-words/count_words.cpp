@@ -9,6 +9,7 @@ struct CountWords {
     "description": "Counts words, given one to a line. As it stops, it emits COUNT WORD lines on out.",
     "ports": {"outputs": ["out"]}})";
   static constexpr std::size_t report_piece = 64U << 10U;
+  static constexpr auto too_large = "too large";
 
   Tally tally;
   std::uint64_t words = 0;
@@ -40,6 +41,18 @@ struct CountWords {
       lines += lines.empty() ? line : '\n' + line;
     }
     if (!lines.empty()) ctx.emit("out", lines);
+  }
+
+  // Past a size, it saves only that it cannot, and fails sooner than report wrong totals.
+  std::string save() const {
+    return std::to_string(words) + '\n' + tally.saved().value_or(too_large);
+  }
+  void restore(std::string_view state) {
+    words = std::stoull(std::string(state.substr(0, state.find('\n'))));
+    state.remove_prefix(state.find('\n') + 1);
+    if (state == too_large)
+      throw std::runtime_error("it had too many different words to save their counts");
+    tally.restore(state);
   }
 
   std::string stats() const { return R"({"words": )" + std::to_string(words) + "}"; }

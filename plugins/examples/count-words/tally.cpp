@@ -75,14 +75,32 @@ bool Totals::next() {
   return true;
 }
 
-void Tally::add(std::string_view word) {
+void Tally::add(std::string_view word, std::uint64_t times) {
   if (const auto known = recent_.find(word); known != recent_.end()) {
-    ++known->second;
+    known->second += times;
     return;
   }
-  recent_.emplace(word, 1);
+  recent_.emplace(word, times);
   recent_bytes_ += word.size() + entry_overhead;
   if (recent_bytes_ >= memory_limit) spill();
+}
+
+std::optional<std::string> Tally::saved() const {
+  if (!runs_.empty()) return std::nullopt;
+  std::vector<std::pair<std::string_view, std::uint64_t>> sorted(recent_.begin(), recent_.end());
+  std::ranges::sort(sorted);
+  std::string lines;
+  for (const auto& [word, count] : sorted)
+    (((lines += std::to_string(count)) += ' ') += word) += '\n';
+  return lines;
+}
+
+void Tally::restore(std::string_view lines) {
+  for (std::size_t end = 0; (end = lines.find('\n')) != std::string_view::npos;
+       lines.remove_prefix(end + 1)) {
+    const std::size_t space = lines.find(' ');
+    add(lines.substr(space + 1, end - space - 1), std::stoull(std::string(lines.substr(0, space))));
+  }
 }
 
 void Tally::spill() {

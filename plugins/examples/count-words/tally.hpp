@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -42,8 +43,11 @@ class Totals {
 
 class Tally {
  public:
-  void add(std::string_view word);
-  // Valid until the next call of either member.
+  void add(std::string_view word, std::uint64_t times = 1);
+  // Lines of COUNT WORD. Nothing once they have outgrown memory.
+  std::optional<std::string> saved() const;
+  void restore(std::string_view lines);
+  // Valid until the next call of `add` or `totals`.
   Totals totals();
 
  private:

@@ -23,7 +23,7 @@ class Door : plugbay_listener {
   using Hearer = std::function<void(const Message&)>;
 
   // `pass_on` is called on any thread, and must only arrange for a later call of `dispatch`.
-  Door(const plugbay::Handle& host, Hearer pass_on);
+  Door(const plugbay::Handle& handle, Hearer pass_on);
   // Cancels the requests that are open.
   ~Door();
   Door(const Door&) = delete;

@@ -11,7 +11,7 @@ constexpr std::string_view json_type = "application/json";
 // Ends an exchange with an error.
 struct Refusal : std::runtime_error {
   Refusal(int http_status, std::string_view why);
-  Refusal(Status status, std::string_view why);
+  Refusal(Status cause, std::string_view why);
 
   // In the form that OpenAI's clients read.
   std::string body() const;

@@ -87,7 +87,8 @@ std::string ChatRequest::metadata() const {
   auto first = asked;
   for (auto turn = asked; turn != turns.begin();) {
     if ((--turn)->role == "system") continue;
-    if ((size += size_of(*turn)) > history_bytes) break;
+    size += size_of(*turn);
+    if (size > history_bytes) break;
     if (turn->role == "user") first = turn;
   }
   for (; first != asked; ++first) {

@@ -218,7 +218,7 @@ void Connection::after_write() {
   if (on_drained_) std::exchange(on_drained_, nullptr)();
   if (current_ || !is_last_) return parse();
   beast::error_code gone;
-  socket_.shutdown(net::ip::tcp::socket::shutdown_send, gone);
+  std::ignore = socket_.shutdown(net::ip::tcp::socket::shutdown_send, gone);
   unparsed_.clear();
   read();
 }
@@ -255,7 +255,7 @@ void Connection::close() {
   if (!socket_.is_open()) return;
   const std::shared_ptr<Connection> self = shared_from_this();
   beast::error_code ignored;
-  socket_.close(ignored);
+  std::ignore = socket_.close(ignored);
   pool_.open.erase(self);
   pool_.size = pool_.open.size();
   if (current_) {

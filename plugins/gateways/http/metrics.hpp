@@ -11,7 +11,7 @@ namespace gateway {
 class Metrics {
  public:
   // The route must outlast this.
-  void count(std::string_view route, int status, std::chrono::nanoseconds taken);
+  void count(std::string_view name, int status, std::chrono::nanoseconds taken);
   // `agents` is what `plugbay ps --json` prints.
   std::string page(const plugbay::Json& agents, std::size_t connections) const;
 

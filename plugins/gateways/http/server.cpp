@@ -33,7 +33,7 @@ Endpoint::Endpoint(std::string_view text) {
   address = common::lower(common::trimmed(text.substr(0, colon == text.npos ? 0 : colon), "[]"));
   if (address.empty() || address == "localhost") address = "127.0.0.1";
   const char* const end = digits.data() + digits.size();
-  const auto read = std::from_chars(digits.data(), end, port);
+  const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), port);
   if (read.ec != std::errc() || read.ptr != end || !is_ip_address(address))
     common::refuse("write an IP address and a port, as in 127.0.0.1:8080");
   is_loopback = net::ip::make_address(address).is_loopback();
@@ -61,7 +61,7 @@ struct Server::State {
 
   void admit(tcp::socket socket) {
     beast::error_code ignored;
-    socket.set_option(tcp::no_delay(true), ignored);
+    std::ignore = socket.set_option(tcp::no_delay(true), ignored);
     keep_from_children(socket);
     const bool is_surplus = pool.open.size() >= pool.limits.connections;
     const auto connection = std::make_shared<Connection>(std::move(socket), pool, is_surplus);
@@ -159,7 +159,7 @@ void Server::stop(std::chrono::nanoseconds grace) {
   if (!state_->thread.joinable()) return;
   post([state = state_.get(), grace] {
     beast::error_code ignored;
-    state->acceptor.close(ignored);
+    std::ignore = state->acceptor.close(ignored);
     state->pool.is_closing = true;
     state->wind_down(Clock::now() + grace);
   });

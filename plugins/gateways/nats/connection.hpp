@@ -33,7 +33,7 @@ std::string token_for(std::string_view name);
 // Keeps connected for as long as it exists, on a thread of its own at first. Thread-safe.
 class Connection {
  public:
-  Connection(const plugbay::Handle& host, const Settings& settings);
+  Connection(const plugbay::Handle& host, const Settings& given);
   ~Connection();
 
   // Throws unless it is connected.

@@ -6,6 +6,8 @@ namespace {
 using plugbay::Error;
 using plugbay::Status;
 
+constexpr auto no_error =
+    static_cast<jsErrCode>(0);  // NOLINT(clang-analyzer-optin.core.EnumCastOutOfRange)
 constexpr auto pieces_header = "Plugbay-Pieces";
 constexpr std::int64_t milliseconds_to_answer = 3000;
 
@@ -31,7 +33,7 @@ void Streams::create(Which which) {
   config.Discard = which == Which::mail ? js_DiscardNew : js_DiscardOld;
   config.DiscardNewPerSubject = which == Which::mail;
   jsStreamInfo* info = nullptr;
-  jsErrCode code{};
+  jsErrCode code = no_error;
   natsStatus status = js_AddStream(&info, context_.get(), &config, nullptr, &code);
   // Its operator may have tuned it.
   if (code == JSStreamNameExistErr)
@@ -84,10 +86,10 @@ void Streams::check_call(natsStatus status) {
 }
 
 void Streams::store(const Message& message) {
-  jsErrCode code{};
+  jsErrCode code = no_error;
   const natsStatus status = js_PublishMsg(nullptr, context(), message.get(), nullptr, &code);
   if (code == JSStreamStoreFailedErr) throw Error(Status::full, "the queue is full");
-  if (code != 0)
+  if (code != no_error)
     connection_.warn_once("the server refuses to store more, with its error " +
                           std::to_string(code));
   check_call(status);

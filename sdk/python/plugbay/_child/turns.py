@@ -65,7 +65,7 @@ class TurnLoop(asyncio.SelectorEventLoop):
             os.eventfd_read(self._bell)
         handles = [self._from_threads.popleft() for _ in range(len(self._from_threads))]
         for handle in handles:
-            self.call_soon(lambda it: it.cancelled() or it._run(), handle)
+            self.call_soon(lambda it: None if it.cancelled() else it._run(), handle)
         return bool(handles)
 
 
