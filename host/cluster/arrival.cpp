@@ -83,7 +83,7 @@ void check_can_take(Cluster& cluster, const std::string& name, std::string_view 
   if (planned.plugin->copy() == nullptr) return;
   isolation::try_out(
       *planned.plugin->proxy(planned.spec->process.value_or(kernel::ProcessLimits())),
-      *planned.spec, state_in(cargo))
+      *planned.spec, state_in(cargo), isolation::Refusal::fails)
       .throw_if_failed();
 }
 

@@ -34,12 +34,24 @@ std::string layout_of(const Placement& placement) {
   return fmt::format("{:x}", text::stable_hash(homes));
 }
 
+// News from before an agent arrived, or after it left, lacks it. That does not end its topics.
+bool tells_of(const Json& news, const std::string& name, const Placement& placement) {
+  const std::optional<Move> known = placement.move_of(name);
+  const Json& told = json_at(json_at(news, "moves"), name);
+  if (told.is_null()) return !known;
+  const Move move = Move::from_json(told);
+  return move.phase == Move::Phase::done && move.node == placement.node_of(name) &&
+         (!known || (known->phase == Move::Phase::done && known->epoch <= move.epoch));
+}
+
 }  // namespace
 
 JsonObject own_news(Cluster& cluster) {
   JsonObject agents;
   JsonArray waiting_traces;
+  std::set<std::string> here;
   for (Agent* agent : cluster.placed(false)) {
+    here.insert(agent->name());
     JsonObject facts;
     // One that stops with its node will be back.
     if (!agent->takes_mail() && !agent->is_stopped_by_host()) facts["ended"] = agent->has_ended();
@@ -56,7 +68,9 @@ JsonObject own_news(Cluster& cluster) {
   JsonObject moves;
   for (auto& [name, move] : cluster.placement.moves()) {
     move.cargo = {};
-    if (move.phase != Move::Phase::arriving) moves[name] = move.to_json();
+    // An arrival is told of only together with the agent's facts.
+    const bool is_awaited = move.node == cluster.placement.own() && !here.contains(name);
+    if (move.phase != Move::Phase::arriving && !is_awaited) moves[name] = move.to_json();
   }
   return {{"layout", layout_of(cluster.placement)},
           {"agents", std::move(agents)},
@@ -109,10 +123,8 @@ void Mirror::reflect_agent(Agent& envoy, const std::string& node, const Peers::V
                 fmt::format("the node {} of {} cannot be reached, so the outcome is unknown",
                             text::quoted(node), text::quoted(envoy.name()))});
   }
-  // While it is on its way, no node tells of it.
-  const Move::Phase phase = cluster_.placement.move_of(envoy.name()).value_or(Move()).phase;
   Json& before = reflected_[&envoy];
-  if (before == facts || phase != Move::Phase::done) return;
+  if (before == facts || !tells_of(view.news, envoy.name(), cluster_.placement)) return;
   const std::vector<std::string> topics = texts_at(facts, "topics");
   for (const std::string& topic : kernel.registry.joined_topics(envoy)) {
     if (std::ranges::find(topics, topic) == topics.end()) kernel.registry.unsubscribe(envoy, topic);

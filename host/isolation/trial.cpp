@@ -9,7 +9,7 @@
 namespace plugbay::isolation {
 
 kernel::Result try_out(const plugbay_plugin& proxy, const kernel::Spec& spec,
-                       const std::optional<kernel::SavedState>& state) {
+                       const std::optional<kernel::SavedState>& state, Refusal of_state) {
   plugbay_setup setup{};
   setup.size = sizeof setup;
   setup.generation = state ? 1 : 0;
@@ -27,7 +27,11 @@ kernel::Result try_out(const plugbay_plugin& proxy, const kernel::Spec& spec,
       status = proxy.restore(instance, state->version, to_abi(state->bytes), &reason);
     proxy.destroy(instance);
   }
-  if (status != PLUGBAY_CRASHED && status != PLUGBAY_KILLED) return {};
+  if (status != PLUGBAY_CRASHED && status != PLUGBAY_KILLED) {
+    if (status == PLUGBAY_OK || call != "restore" || of_state == Refusal::is_harmless) return {};
+    return {Status::bad_plugin,
+            fmt::format("\"{}\" refused the saved state, in a trial: {}", spec.name, reason.text)};
+  }
   return {Status::crashed,
           fmt::format("\"{}\" crashed in {}, in a trial: {}", spec.name, call, reason.text)};
 }
