@@ -57,9 +57,12 @@ void Requests::open(MessagePtr request, Asker asker, Agent& target, Duration all
   }
   const Alarm alarm = kernel_.traces.at(
       request->origin.trace, deadline, [this, id, allowed, &target, by = asker.agent] {
+        // The least that is allowed stands for a deadline that had passed on another node.
+        const std::string when =
+            allowed > Duration(1) ? "after " + text::duration_text(allowed) : "before it arrived";
         cancel(by, id,
-               {Status::timed_out, fmt::format("the request to \"{}\" timed out after {}",
-                                               target.name(), text::duration_text(allowed))});
+               {Status::timed_out,
+                fmt::format("the request to \"{}\" timed out {}", target.name(), when)});
       });
   open_.emplace(id, Request{std::move(request), std::move(asker), &target, alarm});
 }

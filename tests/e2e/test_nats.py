@@ -121,3 +121,12 @@ def test_a_server_without_jetstream_is_named_as_the_cause(site, nodes):
 def test_wrong_settings_are_refused(site, config, words):
     said = mistakes(site, {"services": {"nats": {"plugin": "nats", "config": config}}})
     assert words in said and SECRET not in said
+
+
+def test_a_server_that_is_not_there_is_named_without_its_secret(site, nodes):
+    nodes.write(PAIR)
+    nodes.server.kill()
+    site.env["NATS_URL"] = nodes.server.url.replace("//", f"//node:{SECRET}@")
+    nodes.launch("a")
+    eventually(lambda: f"at 127.0.0.1:{nodes.server.port}," in nodes.errors("a"))
+    assert SECRET not in nodes.errors()

@@ -1,13 +1,15 @@
 """The promises, when a node or the server fails."""
 
+import contextlib
 import random
 import signal
+import socket
 import time
 
 import kills
 import pytest
 from harness import eventually
-from nodes import on, publish
+from nodes import STORE, Server, on, publish
 
 pytestmark = pytest.mark.linux
 PAIR = {"agents": {"near": on("a", "handler"), "far": on("b", "ledger")}}
@@ -135,3 +137,36 @@ def test_a_pipeline_ends_the_same_however_often_its_parts_are_killed(site, nodes
     nodes.launch("a", "--until-idle")
     nodes.wait(*"abc")
     assert kills.results(nodes.errors()) == expected
+
+
+@pytest.fixture
+def three_servers(site):
+    servers = [Server(site.folder / f"server-{number}") for number in range(3)]
+    with contextlib.ExitStack() as held:
+        ports = [
+            held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+            for _ in servers
+        ]
+    routes = ", ".join(f"nats://127.0.0.1:{port}" for port in ports)
+    for server, port in zip(servers, ports, strict=True):
+        cluster = f"cluster {{name: three, listen: 127.0.0.1:{port}, routes: [{routes}]}}"
+        server.start(f"{STORE}server_name: s{port}\n{cluster}")
+    yield servers
+    for server in servers:
+        server.kill()
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("lost", range(3))
+def test_one_of_three_servers_is_lost_with_the_mail_on_it(site, nodes, three_servers, lost):
+    count = 30_000
+    source = on("a", "spring", config={"count": count}, outputs={"out": "far"})
+    nodes.server = three_servers[0]
+    urls = ",".join(server.url for server in three_servers)
+    nodes.start({"agents": {"source": source, **PAIR["agents"]}}, "b", url=urls, replicas=3)
+    site.command("pause", "far")
+    nodes.join("a")
+    eventually(lambda: nodes.ps("b", "far")["queued"])
+    three_servers[lost].kill()
+    site.command("resume", "far", "--node", "b")
+    nodes.until("b", "far", last=count - 1, count=count + 1, disorder=1)

@@ -1,5 +1,7 @@
 #include "gateways/nats/connection.hpp"
 
+#include "gateways/nats/credentials.hpp"
+
 namespace nats {
 namespace {
 
@@ -16,6 +18,12 @@ std::string reason_for(natsStatus status) {
   // Without the place in the library's source.
   const std::size_t place = detail.starts_with('(') ? detail.find("): ") : std::string_view::npos;
   return std::string(place == std::string_view::npos ? detail : detail.substr(place + 3));
+}
+
+// Without the secrets that $NATS_URL may hold.
+std::string addresses_in(const std::vector<std::string>& servers) {
+  const std::string urls = common::joined(servers, ", ");
+  return urls.substr(urls.rfind('@') + 1);
 }
 
 }  // namespace
@@ -101,8 +109,7 @@ void Connection::configure() {
     check(natsOptions_SetToken(options, std::string(common::trimmed(settings.token)).c_str()));
   if (!settings.user.empty())
     check(natsOptions_SetUserInfo(options, settings.user.c_str(), settings.password.c_str()));
-  if (!settings.credentials.empty())
-    check(natsOptions_SetUserCredentialsFromFiles(options, settings.credentials.c_str(), nullptr));
+  if (!settings.credentials.empty()) check(sign_in_with(options, settings.credentials));
   const auto is_secure = [](const std::string& server) { return server.starts_with("tls://"); };
   if (settings.ca_file.empty() && settings.cert_file.empty() &&
       std::ranges::none_of(servers, is_secure))
@@ -125,7 +132,8 @@ void Connection::keep_watch() {
       natsConnection* made = nullptr;
       const natsStatus status = natsConnection_Connect(&made, options_.get());
       if (status != NATS_OK)
-        warn_once("cannot connect to its server, and keeps trying: " + reason_for(status));
+        warn_once("cannot connect to its server at " + addresses_in(settings.servers()) +
+                  ", and keeps trying: " + reason_for(status));
       connection_ = made;
     } else if (natsConnection_IsClosed(connection_)) {
       return host_.abort("its server no longer lets it in");
