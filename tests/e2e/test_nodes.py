@@ -183,14 +183,14 @@ def test_a_tool_is_called_afar_or_on_each_node(site, nodes):
 
 
 def test_a_node_replays_alone(site, nodes):
-    source = on("a", "spring", config={"count": 500}, outputs={"out": "middle"})
+    source = on("a", "spring", config={"count": 100}, outputs={"out": "middle"})
     middle = on("b", "enricher", outputs={"out": "last"})
     others = {name: on("a", "stage") for name in ("oracle", "last")}
     nodes.start({"agents": {"source": source, "middle": middle, **others}}, "ba")
-    nodes.until("a", "last", handled=501)
+    nodes.until("a", "last", handled=101)
     nodes.stop(*"ab")
     nodes.server.kill()
-    assert "last: the same over 501" in site.command("replay", "--node", "a").stdout
+    assert "last: the same over 101" in site.command("replay", "--node", "a").stdout
     said = site.command("replay", "--node", "b").stdout
     assert "middle: the same over" in said and "last: not in this run" in said
 

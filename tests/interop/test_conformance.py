@@ -1,6 +1,7 @@
 """The scenarios of MCP's official suite for what we offer. docs/mcp.md lists the rest."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -42,7 +43,7 @@ def failures(folder, *arguments):
     found = {}
     for file in folder.rglob("checks.json"):
         checks = json.loads(file.read_text())
-        scenario = file.parent.name.removeprefix("server-").rpartition("-20")[0]
+        scenario = re.fullmatch(r"(?:server-)?(.*)-\d{4}-\d\d-\d\dT.*", file.parent.name)[1]
         found[scenario] = {c["name"] for c in checks if c["status"] in ("FAILURE", "WARNING")}
         if not any(check["status"] == "SUCCESS" for check in checks):
             found[scenario].add("nothing passed")
