@@ -5,7 +5,7 @@ import os
 import subprocess
 import time
 
-from system import BUILD, LAUNCH, LIBRARY, PROBE, STOP_SIGNAL, WINDOWS
+from system import BUILD, CLIENT, LAUNCH, LIBRARY, PROBE, STOP_SIGNAL, WINDOWS
 
 FIXTURES = BUILD / "fixtures"
 BUNDLED = BUILD / "lib" / "plugbay"
@@ -37,6 +37,11 @@ class Site:
             self.env[sanitizer] = self.env.get(sanitizer, "") + ":handle_segv=0"
         self.processes = []
         self.host = None
+        self.client = CLIENT
+
+    def command_line(self, args):
+        is_client = args[:1] in (("ps",), ("ask",), ("send",), ("stop",))
+        return [*(self.client if is_client else LAUNCH), *args]
 
     def write(self, manifest):
         if isinstance(manifest, dict):
@@ -55,7 +60,7 @@ class Site:
         """Runs a command to its end, and checks its exit code."""
         options = {"text": True, "input": "", **options}
         done = subprocess.run(
-            [*LAUNCH, *args],
+            self.command_line(args),
             cwd=self.folder,
             env=self.env,
             capture_output=True,
@@ -68,7 +73,9 @@ class Site:
     def spawn(self, *args, **options):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {"text": True, **pipes, **options}
-        process = subprocess.Popen([*LAUNCH, *args], cwd=self.folder, env=self.env, **options)
+        process = subprocess.Popen(
+            self.command_line(args), cwd=self.folder, env=self.env, **options
+        )
         self.processes.append(process)
         return process
 

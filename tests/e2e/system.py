@@ -12,6 +12,8 @@ WINDOWS = (BUILD / "bin/plugbay.exe").exists()
 
 PROGRAM = BUILD / "bin" / ("plugbay.exe" if WINDOWS else "plugbay")
 LAUNCH = ["wine", PROGRAM] if WINDOWS else [PROGRAM]
+# A sanitized program takes ten times as long to start, so a plain one may do the routine asking.
+CLIENT = [os.environ["PLUGBAY_CLIENT"]] if "PLUGBAY_CLIENT" in os.environ else LAUNCH
 LIBRARY = ".dll" if WINDOWS else ".so"
 SEGFAULT = "an access violation" if WINDOWS else "SIGSEGV"
 ABORT = "a call of abort" if WINDOWS else "SIGABRT"

@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 from harness import PATIENCE
-from system import ROOT
+from system import LAUNCH, ROOT
 
 PIPE = {
     "agents": {
@@ -19,6 +19,11 @@ COMMANDS = (
     "run check plugins graph new dev ps top send ask call pause resume interrupt stop"
     " chat approvals approve deny cancel reload rollback apply log trace dead-letters replay test"
 )
+
+
+@pytest.fixture(autouse=True)
+def client_under_test(site):
+    site.client = LAUNCH
 
 
 @pytest.mark.parametrize("command", COMMANDS.split())
