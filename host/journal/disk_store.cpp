@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <chrono>
 #include <future>
@@ -16,7 +17,7 @@ using Clock = std::chrono::steady_clock;
 using File = std::unique_ptr<platform::MappedFile>;
 
 // A log is busy if it grows faster than this. Only then is it worth filling a file in advance,
-// since a slow log would send every byte to the disk twice.
+// since a slow log would send every byte to the disk twice. So would one that is synced often.
 constexpr std::chrono::nanoseconds busy_time_per_byte{250};
 constexpr std::size_t smallest_spare = 512U << 10U;
 
@@ -53,9 +54,10 @@ class DiskStore final : public Store {
       fs::remove(spare_path());
     }
     const Clock::time_point now = Clock::now();
-    const bool is_busy =
+    const bool is_fast =
         now - std::exchange(last_opened_, now) <
         busy_time_per_byte * static_cast<std::int64_t>(std::exchange(last_size_, size));
+    const bool is_busy = syncs_.exchange(0) < 2 && is_fast;
     open_ = take_spare();
     if (open_ && open_->bytes().size() == size) {
       fs::rename(spare_path(), path(id));
@@ -86,6 +88,7 @@ class DiskStore final : public Store {
   std::uint64_t size(SegmentId id) const override { return fs::file_size(path(id)); }
 
   void sync(std::span<const SegmentId> segments, bool any_is_new) const override {
+    ++syncs_;
     for (const SegmentId id : segments) platform::sync_to_disk(path(id));
     if (!any_is_new) return;
     // The folders may be as new as the file: the log's, the state folder, and the one that holds
@@ -123,6 +126,7 @@ class DiskStore final : public Store {
   platform::Descriptor removed_;
   std::size_t last_size_ = 0;
   Clock::time_point last_opened_;
+  mutable std::atomic<unsigned> syncs_ = 0;  // since then
 };
 
 }  // namespace

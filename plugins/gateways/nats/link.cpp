@@ -11,6 +11,8 @@ using plugbay::view;
 constexpr std::int64_t milliseconds_in_moment = 100;
 // After a smaller parcel, there is seldom another.
 constexpr std::size_t worth_reading_ahead = 16U << 10U;
+// The server takes in the whole of a parcel before it refuses it.
+constexpr std::size_t worth_asking_for_room = 128U << 10U;
 // In case a ring of the bell was lost.
 constexpr auto longest_without_look = 1s;
 
@@ -98,7 +100,8 @@ Link::~Link() {
 
 void Link::put_parcel(Name queue, std::string_view parcel) {
   const std::string mail = subject("mail", queue);
-  if (parcel.size() > connection_.most_bytes() && streams_.count(mail) >= Streams::parcels_in_queue)
+  if (parcel.size() > std::min(worth_asking_for_room, connection_.most_bytes()) &&
+      streams_.count(mail) >= Streams::parcels_in_queue)
     throw Error(Status::full, "the queue is full");
   const Message message = streams_.wrap(mail, parcel);
   try {
