@@ -97,11 +97,17 @@ bool Reader::read_on() {
     if (!later || later->index > options_.through) break;
     enter(*later);
   }
+  pass_ = {};
   return false;
 }
 
 std::optional<SegmentId> Reader::following() {
-  if (segments_.empty() || segments_.back() <= segment_) segments_ = source_.list();
+  if (segments_.empty() || segments_.back() <= segment_) {
+    // A host that writes faster than this reads would never let it end.
+    if (options_.live && pass_.has_listed && pass_.has_read) return std::nullopt;
+    segments_ = source_.list();
+    pass_.has_listed = true;
+  }
   const auto later = std::ranges::upper_bound(segments_, segment_);
   if (later == segments_.end()) return std::nullopt;
   const bool wanted = options_.all_runs || segment_.run == 0 || later->run == segment_.run;
@@ -153,7 +159,9 @@ bool Reader::refill() {
   gone_ = !piece;
   buffer_ = std::move(piece).value_or("");
   unread_ = buffer_;
-  return !open_frame(unread_, offset_).empty();
+  const bool has_record = !open_frame(unread_, offset_).empty();
+  pass_.has_read = pass_.has_read || has_record;
+  return has_record;
 }
 
 // Returns whether reading goes on with the next segment.

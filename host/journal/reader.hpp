@@ -34,7 +34,8 @@ class Reader {
 
   Reader(const Source& source, Options options);
 
-  // Nothing at the end, which a later call may find has moved on. Throws on damage.
+  // Nothing at the end, which a later call may find has moved on. By then it has given all that was
+  // written before this pass began. Throws on damage.
   std::optional<RawRecord> next();
   // The same for a reader that knows MovedOn records, which next() splits. Empty at the end.
   std::string_view next_stored() {
@@ -76,6 +77,10 @@ class Reader {
   std::optional<ShortHead> second_half_;
   std::string buffer_;
   std::string_view unread_;
+  struct {
+    bool has_listed = false;
+    bool has_read = false;
+  } pass_;  // since the last end
   bool entered_ = false;
   bool gone_ = false;
   bool ended_ = false;

@@ -150,7 +150,9 @@ def test_cancel_ends_a_loop_of_plain_sends_for_good(site):
     site.until("b", queued=0)
     trace = site.lines("log")[-1]["trace_id"]
     site.command("resume", "a")
-    site.command("cancel", trace)
+    # The loop writes faster than this reads.
+    assert site.lines("log")[-1]["trace_id"] == trace
+    site.command("cancel", trace[:8])
     eventually(lambda: sum(agent["dead_letters"] for agent in site.ps().values()) == 1)
     site.host.kill()
     site.host.wait()
