@@ -4,7 +4,7 @@ import pytest
 from newcomer import Newcomer, public_folder
 from test_docs import blocks
 
-pytestmark = [pytest.mark.toolchain, pytest.mark.heavy, pytest.mark.linux]
+pytestmark = [pytest.mark.toolchain, pytest.mark.slow, pytest.mark.linux]
 
 
 def test_a_build_from_a_git_url_works_once_its_clone_is_gone():

@@ -6,6 +6,7 @@ import pytest
 from harness import FIXTURES
 from system import LIBRARY
 
+pytestmark = pytest.mark.serial
 SHOUT = """\
 agents:
   shout:

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from system import ROOT
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.serial]
 
 SCHEMA = json.loads((ROOT / "sdk/manifest.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)

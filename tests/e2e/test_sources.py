@@ -22,6 +22,7 @@ def source(plugin, persist=False, **config):
         ({"cron": "@hourly"}, "3h", 3),
     ],
 )
+@pytest.mark.serial
 def test_a_schedule_emits_as_often_as_it_says(site, config, time, count):
     site.env["TZ"] = "UTC"
     site.write(source("schedule", payload={"k": 1}, **config))
