@@ -21,12 +21,22 @@ def test_an_agent_moves_with_its_state_mail_timers_and_topics(site, nodes):
     nodes.start(SPARE, "abc")
     for order in ("every 5", "subscribe news"):
         nodes.ask("a", "far", order)
+    count = nodes.ps("b", "far")["stats"]["count"]
+
+    # Other nodes learn of a new subscription with the next news.
+    def hears_from_afar():
+        nodes.ask("a", "near", "send topic:news 0")
+        return nodes.ps("b", "far")["stats"]["count"] > count
+
+    eventually(hears_from_afar)
+    nodes.ask("a", "far", "hello")  # behind those
+    count = nodes.ps("b", "far")["stats"]["count"]
     site.command("pause", "far")
     for number, node in enumerate("aab", 1):
         site.command("send", "far", str(number), "--node", node)
         eventually(lambda: nodes.ps("a", "far")["unshipped"] == 0)
     asking = site.spawn("ask", "near", "forward far last", "--node", "a")
-    eventually(lambda: site.lines("log", "--node", "b", "--agent", "near"))
+    eventually(lambda: "last" in [each["payload"] for each in site.lines("log", "--node", "b")])
     site.command("move", "far", "c")
     for node in "abc":
         nodes.until(node, "far", node="c", state="paused")
@@ -34,7 +44,7 @@ def test_an_agent_moves_with_its_state_mail_timers_and_topics(site, nodes):
     site.command("resume", "far")
     assert asking.stdout.read() == "3\n"
     nodes.ask("a", "near", "send topic:news 4")
-    nodes.until("a", "far", count=6, last=4)
+    nodes.until("a", "far", count=count + 4, last=4)
     eventually(lambda: nodes.ps("c", "far")["stats"]["ticks"] > ticks + 2)
 
 
