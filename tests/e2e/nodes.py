@@ -81,7 +81,8 @@ class Nodes:
             self.launch(node)
 
         def has_joined(node):
-            assert self.hosts[node].poll() is None, self.errors(node)
+            # One whose work is short may have ended already.
+            assert self.hosts[node].poll() in (None, 0), self.errors(node)
             return self.errors(node).count("joined as") > before[node]
 
         eventually(lambda: all(map(has_joined, nodes)))
